@@ -13,6 +13,7 @@ from scipy.stats._distribution_infrastructure import DiscreteDistribution, Univa
 from scipy.stats._multivariate import multivariate_normal_frozen
 from scipy.stats.distributions import rv_frozen
 
+from .freezing import Deferred
 from .interface import Array as Array
 from .interface import Distribution as Distribution
 from .interface import Index as Index
@@ -46,7 +47,7 @@ class Classic(Distribution):
 
     def __post_init__(self) -> None:
         self.discrete = isinstance(self.family, stats.rv_discrete)
-        self.shape = np.broadcast_shapes(*(value.shape for value in self.values.values()))
+        self.shape = np.broadcast(*self.values.values()).shape
         # SciPy repeats this density along the whole line.
         self.circular = self.name == "vonmises"
 
@@ -60,6 +61,8 @@ class Classic(Distribution):
         """Whether only `values` can tell the two apart."""
         if not isinstance(other, Classic) or type(other.family) is not type(self.family):
             return False
+        if other.family is self.family:
+            return True
         ours, theirs = (d.family._updated_ctor_param().values() for d in (self, other))
         return all(
             a is b or (np.isscalar(a) and np.isscalar(b) and a == b)
@@ -245,9 +248,10 @@ def adapt(dist: Any) -> Distribution:
     if isinstance(dist, Distribution):
         return dist
     if isinstance(dist, rv_frozen):
-        if hasattr(dist.dist, "xk") or dist.dist.name == "poisson_binom":
-            return Listed(dist, dist.dist)
-        return classic(dist.dist, *dist.args, **dist.kwds)
+        family = dist.family if isinstance(dist, Deferred) else dist.dist
+        if hasattr(family, "xk") or family.name == "poisson_binom":
+            return Listed(dist, family)
+        return classic(family, *dist.args, **dist.kwds)
     if isinstance(dist, FAMILIES):
         if dist.numargs or dist is getattr(stats, dist.name, None):
             raise TypeError(

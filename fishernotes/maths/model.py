@@ -2,9 +2,10 @@
 
 import inspect
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,6 +21,7 @@ from .distribution import (
     is_frozen,
     parameter_names,
 )
+from .freezing import call
 
 MAX_GRID = 1_000_000
 
@@ -54,10 +56,14 @@ class NamedModel:
     function: Model
     names: tuple[str, ...]
 
+    def made_at(self, point: Iterable[object]) -> Any:
+        """Whatever the user's function returns."""
+        return call(self.function, **dict(zip(self.names, point, strict=True)))
+
     def __call__(self, point: Array) -> Distribution:
         """The distribution at a point that the user asked for."""
         try:
-            made = self.function(**dict(zip(self.names, point, strict=True)))
+            made = self.made_at(point)
         except (ValueError, ArithmeticError, IndexError) as error:
             raise ValueError(
                 f"the model fails at {self.describe(point)}: {str(error).rstrip('.')}. (Each "
@@ -79,7 +85,7 @@ class NamedModel:
     def nearby(self, point: Array | Sequence[Array]) -> Distribution | None:
         """The distribution at a trial point, or None if the model objects to it in any way."""
         try:
-            return adapt(self.function(**dict(zip(self.names, point, strict=True))))
+            return adapt(self.made_at(point))
         except Exception:
             return None
 
