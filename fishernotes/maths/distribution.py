@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -148,6 +148,11 @@ class Classic(Distribution):
         start = np.where(valid, loc, np.nan)
         return start + scale * lower, start + scale * upper
 
+    def room(self, name: str, value: Array) -> Array:
+        """How far a value of one parameter is from the edge of its domain."""
+        lower, upper = _domains(self.family)[name]
+        return np.asarray(np.minimum(value - lower, upper - value))
+
     def has_quantile_formula(self) -> bool:
         return bool(self.name) and all(type(self.family)._ppf is not f._ppf for f in FAMILIES)
 
@@ -221,6 +226,11 @@ class Multinormal(Distribution):
     def support(self) -> tuple[Array, Array]:
         edge = np.asarray(np.inf if np.isfinite(self.values["mean"]).all() else np.nan)
         return -edge, edge
+
+
+@cache
+def _domains(family: Any) -> dict[str, tuple[float, float]]:
+    return {each.name: each.endpoints for each in family._param_info()}
 
 
 def parameter_names(family: Any) -> list[str]:

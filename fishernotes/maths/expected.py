@@ -11,7 +11,8 @@ from .errors import NotAccurateError, NotRegularError
 from .model import NamedModel, prepare, quietly
 from .results import Information
 from .score_variance import score_variance
-from .tangent import linearise, linearise_multinormal
+from .stencil import linearise_multinormal
+from .tangent import linearise
 from .variation import ModelVariation
 
 MAX_TERMS = 100_000_000

@@ -82,6 +82,12 @@ class NamedModel:
             )
         return dist
 
+    def check_all(self, points: Array, dist: Distribution) -> None:
+        """Refuse a later point that is outside the domain. `dist` has a row for each point."""
+        if len(points) > 1 and not (valid := dist.valid()).all():
+            for point in points[~valid.all(axis=1)]:
+                self.checked(point)
+
     def nearby(self, point: Array | Sequence[Array]) -> Distribution | None:
         """The distribution at a trial point, or None if the model objects to it in any way."""
         try:

@@ -1,16 +1,15 @@
 """How SciPy's own parameters move with the user's: the Jacobian J of the chain rule JᵀIJ."""
 
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
-from .differences import OFFSETS, Estimate, differentiate, first_step
-from .distribution import FAMILIES, Array, Classic, Distribution, Index, Multinormal, classic
+from .distribution import FAMILIES, Array, Classic, Distribution, classic
+from .dual import Dual, variables
+from .freezing import Deferred
 from .model import NamedModel
-from .regularity import not_differentiable
-
-_TOLERANCE = 2e-11
-_LARGEST_CALL = 50_000  # values; past this, separate calls of the model are quicker than one
+from .stencil import FamilyChangedError, agree, by_differences
 
 
 @dataclass(frozen=True)
@@ -26,10 +25,6 @@ class Tangent:
     error: Array
 
 
-class _FamilyChangedError(Exception):
-    """The model does more than pass numbers to one family."""
-
-
 def linearise(model: NamedModel, points: Array, first: Distribution) -> Tangent | None:
     """The tangent at each point, or None if there is no one family to apply the chain rule in.
 
@@ -37,200 +32,65 @@ def linearise(model: NamedModel, points: Array, first: Distribution) -> Tangent 
     """
     if not isinstance(first, Classic):
         return None
+    count, k = points.shape
     if isinstance(model.function, FAMILIES):
         dist = classic(first.family, **dict(zip(model.names, points.T[..., None], strict=True)))
-        _check_domain(model, points, dist)
-        identity = np.eye(len(model.names))[..., None].repeat(len(points), axis=2)
+        model.check_all(points, dist)
+        identity = np.eye(k)[..., None].repeat(count, axis=2)
         return Tangent(dist, model.names, identity, np.zeros_like(identity))
     try:
-        return _differentiate(model, points, first)
-    except _FamilyChangedError:
+        found = _by_duals(model, points, first) or by_differences(model, points, first)
+    except FamilyChangedError:
         return None
+    values, moving, jacobian, error = found
+    if not (used := jacobian.any(axis=(0, 2, 3))).all():
+        moving, jacobian, error = list(compress(moving, used)), jacobian[:, used], error[:, used]
+    dist = Classic(first.family, values)
+    if dist.size != count * first.size:  # The model ignores some of its parameters or observations.
+        spanning = np.broadcast_to(values["loc"], (count, first.size))
+        dist = Classic(first.family, values | {"loc": spanning})
+    shape = (k, len(moving), dist.size)
+    return Tangent(dist, tuple(moving), jacobian.reshape(shape), error.reshape(shape))
 
 
-def _differentiate(model: NamedModel, points: Array, first: Classic) -> Tangent:
-    count, k = points.shape
-    evaluate = _Evaluator(model, points[0], first)
-    point, parameter = np.divmod(np.arange(count * k), k)
-
-    def displaced(index: Index, offsets: Array) -> Array:
-        return np.asarray(points[point[index]] + offsets[..., None] * np.eye(k)[parameter[index]])
-
-    step = first_step(points.ravel())
-    stencil = displaced(np.arange(count * k), OFFSETS[:, None] * step).reshape(-1, k)
-    values = evaluate(np.concatenate([points, stencil]))
-    centre = {name: value[:count] for name, value in values.items()}
-    dist = Classic(first.family, centre)
-    if count > 1:
-        _check_domain(model, points, dist)
-
-    units = {name: _unit(name, centre) for name in centre}
-    moving = _moving(values, units, count, k)
-    scales = np.stack([np.broadcast_to(units[name], (count, 1)) for name in moving], axis=1)
-
-    def packed(values: dict[str, Array], owner: Index, start: int = 0) -> Array:
-        result = np.empty((owner.size, len(moving), first.size))
-        for a, name in enumerate(moving):
-            value = values[name] if len(values[name]) == 1 else values[name][start:]
-            np.divide(value, scales[owner.ravel(), a], out=result[:, a])
-            if np.isinf(centre[name]).any():  # such as a missing bound of a truncation
-                result[:, a][np.isinf(result[:, a])] = 0
-        return result.reshape(*owner.shape, -1)
-
-    def function(index: Index, offsets: Array) -> Array:
-        trial = evaluate(displaced(index, offsets).reshape(-1, k))
-        return packed(trial, np.tile(point[index], (6, 1)))
-
-    estimate = differentiate(
-        function,
-        packed(centre, np.arange(count))[point],
-        step,
-        lambda size: _TOLERANCE * size,
-        first=packed(values, np.tile(point, (6, 1)), start=count),
-    )
-    _check_smooth(model, estimate)
-    jacobian, error = (
-        (part.reshape(count, k, len(moving), -1) * scales[:, None]).transpose(1, 2, 0, 3)
-        for part in (estimate.value, estimate.error)
-    )
-    used = np.flatnonzero((jacobian != 0).any(axis=(0, 2, 3)))
-    shape = (k, len(used), count * first.size)
-    # At least one value must span every row, even if the model ignores its parameters.
-    spanning = {**centre, "loc": np.broadcast_to(centre["loc"], (count, first.size))}
-    return Tangent(
-        dist if dist.size == shape[-1] else Classic(first.family, spanning),
-        tuple(moving[a] for a in used),
-        jacobian[:, used].reshape(shape),
-        error[:, used].reshape(shape),
-    )
-
-
-def _unit(name: str, centre: dict[str, Array]) -> Array:
-    """Errors in unlike parameters are compared in units of their own size, or of the scale."""
-    size = np.abs(centre.get("scale", np.ones((1, 1))) if name == "loc" else centre[name])
-    size = size.mean(axis=1, keepdims=True)
-    return np.where((size > 0) & (size < np.inf), size, 1)
-
-
-def _moving(values: dict[str, Array], units: dict[str, Array], count: int, k: int) -> list[str]:
-    """The family's parameters that may move, judged from the first stencil around each point."""
-    changes = {}
+def _by_duals(
+    model: NamedModel, points: Array, first: Classic
+) -> tuple[dict[str, Array], list[str], Array, Array] | None:
+    """As `by_differences`, or None if the model refuses dual numbers or loses many digits."""
+    try:
+        made = model.made_at(variables(points, len(first.shape))) if first.name else None
+    except Exception:
+        return None
+    if not (isinstance(made, Deferred) and made.family is first.family):
+        return None
+    given = dict(zip(first.values, made.args, strict=False)) | made.kwds
+    moving = [name for name in first.values if isinstance(given.get(name), Dual)]
+    values = {name: value[None] for name, value in first.values.items()}
+    # A model that catches our refusal, or looks at types, may have taken another route.
+    for name, value in given.items():
+        at_first = value.at_first_point() if name in moving else value
+        if not agree(at_first, first.values[name]):
+            return None
+    jacobian, error = np.zeros((2, points.shape[1], len(moving), len(points), *first.shape))
+    blur: Array | float = 0.0
+    for a, name in enumerate(moving):
+        values[name], drift = given[name].value()
+        for j, (slope, noise) in given[name].slopes().items():
+            jacobian[j, a], error[j, a] = slope, noise
+        if (missing := np.isinf(values[name])).any():  # such as a bound of a truncation
+            for part in jacobian[:, a], error[:, a], drift:
+                np.copyto(part, 0, where=missing)
+        # Information changes quickly near the edge of the domain, where 1 − p has few digits left.
+        if name != "loc":
+            blur = blur + drift / np.fmax(first.room(name, values[name]) + drift, 1e-300)
+    size = np.abs(jacobian)
+    error += size * blur
+    jacobian, error, size = (x.reshape(*x.shape[:3], first.size) for x in (jacobian, error, size))
+    if not (error.max(axis=3) <= 1e-6 * size.max(axis=3)).all():
+        return None
     for name, value in values.items():
-        if len(value) > 1:
-            ends = value[count:].reshape(6, count, k, -1)[[0, -1]]
-            change = np.abs(ends - value[:count, None]).max(axis=(0, 3)) / units[name]
-            if change.any():
-                changes[name] = change
-    # A step that has barely moved anything may have been rounded away elsewhere.
-    telling = changes and (np.max(list(changes.values()), axis=0) > 1e-5).all()
-    return list(changes if telling else values)
-
-
-def _check_smooth(model: NamedModel, estimate: Estimate) -> None:
-    """Refuse a derivative that is uncertain for some reason other than rounding."""
-    vague = (estimate.size == 0) & (estimate.worst > 0)
-    if (rough := vague & ~(estimate.misfit < 16 * estimate.rounding)).any():
-        raise not_differentiable(model.names[rough.argmax() % len(model.names)])
-
-
-def _check_domain(model: NamedModel, points: Array, dist: Classic) -> None:
-    if len(points) > 1 and not (valid := dist.valid()).all():
-        model.checked(points[np.argmin(valid.all(axis=1))])
-        raise _FamilyChangedError
-
-
-class _Evaluator:
-    """The family's parameters at many points, each as a (points or 1, observations or 1) array."""
-
-    def __init__(self, model: NamedModel, origin: Array, first: Classic) -> None:
-        self.model, self.origin, self.first = model, origin, first
-        self.broadcasts = first.size < _LARGEST_CALL / 8
-
-    def __call__(self, points: Array) -> dict[str, Array]:
-        if self.broadcasts:
-            if (values := self._at_once(points)) is not None:
-                return values
-            self.broadcasts = False
-        return self._one_by_one(points)
-
-    def _at_once(self, points: Array) -> dict[str, Array] | None:
-        """One call with arrays, if the model treats them as it does single numbers.
-
-        Two extra points find out: one whose answer is known, and a NaN, which spreads to it if
-        the model sums, averages or indexes across the points.
-        """
-        first, blank = self.first, np.full_like(self.origin, np.nan)
-        padded = np.vstack([blank, self.origin, points, blank])
-        dist = self.model.nearby(padded.T.reshape(*padded.T.shape, *[1] * len(first.shape)))
-        if not (isinstance(dist, Classic) and first.same_family(dist)):
-            return None
-        if dist.shape != (len(padded), *first.shape):
-            return None
-        values = {}
-        for name, value in dist.values.items():
-            known = self._row(first.values[name])
-            if value.ndim <= len(first.shape) or len(value) == 1:
-                values[name], check = (
-                    known,
-                    self._row(
-                        value.reshape(value.shape[1:]) if value.ndim > len(first.shape) else value
-                    ),
-                )
-            else:
-                if value.size > len(padded):
-                    value = np.broadcast_to(value, dist.shape)
-                value = value.reshape(len(padded), -1)
-                values[name], check = value[2:-1], value[1]
-            if not ((check == known) | (np.abs(check - known) <= 1e-14 * np.abs(known))).all():
-                return None
-        return values
-
-    def _one_by_one(self, points: Array) -> dict[str, Array]:
-        first = self.first
-        dists = [first if (p == self.origin).all() else self.model.nearby(p) for p in points]
-        if not all(d is None or (first.same_family(d) and d.shape == first.shape) for d in dists):
-            raise _FamilyChangedError
-        values = {}
-        for name, known in first.values.items():
-            column = [
-                d.values[name] if isinstance(d, Classic) else np.asarray(np.nan) for d in dists
-            ]
-            if all(value is known or np.array_equal(value, known) for value in column):
-                column = [known]
-            values[name] = np.concatenate(np.broadcast_arrays(*map(self._row, column)))
-        return values
-
-    def _row(self, value: Array) -> Array:
-        return (value if value.size == 1 else self.first.flat(value)).reshape(1, -1)
-
-
-def linearise_multinormal(
-    model: NamedModel, point: Array, dist: Multinormal
-) -> tuple[Array, Array]:
-    """Derivatives of the mean and covariance, in a form whose Gram matrix is the information.
-
-    With Σ = LLᵀ, row i holds L⁻¹ ∂ᵢμ and the entries of L⁻¹ ∂ᵢΣ L⁻ᵀ / √2. Also gives their errors.
-    """
-    whiten = np.linalg.inv(np.linalg.cholesky(dist.values["cov"]))
-    spread = np.sqrt(np.diag(dist.values["cov"]))
-    k, d = len(point), len(spread)
-
-    def packed(other: Distribution | None) -> Array:
-        if not isinstance(other, Multinormal) or other.event_shape != (d,):
-            return np.full(d + d * d, np.nan)
-        mean, cov = other.values["mean"], other.values["cov"]
-        return np.append(mean / spread, cov / np.outer(spread, spread))
-
-    def function(index: Index, offsets: Array) -> Array:
-        trials = point + offsets[..., None] * np.eye(k)[index]
-        return np.array([[packed(model.nearby(trial)) for trial in line] for line in trials])
-
-    def whitened(rows: Array, matrix: Array) -> Array:
-        cov = matrix @ rows[:, d:].reshape(k, d, d) @ matrix.T / np.sqrt(2)
-        return np.hstack([rows[:, :d] @ matrix.T, cov.reshape(k, -1)])
-
-    centre = np.tile(packed(dist), (k, 1))
-    estimate = differentiate(function, centre, first_step(point), lambda size: _TOLERANCE * size)
-    _check_smooth(model, estimate)
-    whiten = whiten * spread
-    return whitened(estimate.value, whiten), whitened(estimate.error, np.abs(whiten))
+        if value.size > len(value) and value.shape[1:] != first.shape:
+            value = np.broadcast_to(value, (len(value), *first.shape))
+        values[name] = value.reshape(len(value), -1)
+    model.check_all(points, Classic(first.family, values))
+    return values, moving, jacobian, error
