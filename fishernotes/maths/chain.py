@@ -1,6 +1,7 @@
 """Information through the chain rule JᵀIJ, from a family's own parameters at unit scale."""
 
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from . import regularity
 from .distribution import Array, Classic
 from .errors import NotAccurateError, NotRegularError
 from .formulas import exact_information
+from .interpolation import interpolate
 from .score_variance import score_variance
 from .tangent import Tangent
 from .variation import FamilyVariation
@@ -24,7 +26,8 @@ def chain_rule(tangent: Tangent, names: Sequence[str], by_term: bool) -> tuple[A
     dist, moving = tangent.dist, tangent.moving
     jacobian, slack = tangent.jacobian, tangent.error
     if not moving:
-        return _without_effect(dist, names, by_term)
+        k = len(names)
+        return np.zeros((*dist.shape[: 1 + by_term], k, k)), np.zeros((dist.shape[0], k))
     standard = Classic(
         dist.family, {n: np.asarray(_UNIT.get(n, v)) for n, v in dist.values.items()}
     )
@@ -36,7 +39,7 @@ def chain_rule(tangent: Tangent, names: Sequence[str], by_term: bool) -> tuple[A
         inner, rounding = exact
         inner = _spread(inner, standard, dist)
         if not np.isfinite(inner).all():
-            inner = _without_certainties(inner, jacobian, slack, names, dist.shape)
+            inner = _without_certainties(inner, jacobian, slack, names)
         return _combine(inner, np.asarray(rounding), jacobian, slack, dist.shape, by_term)
 
     try:
@@ -64,14 +67,6 @@ def chain_rule(tangent: Tangent, names: Sequence[str], by_term: bool) -> tuple[A
 _UNIT = {"loc": 0.0, "scale": 1.0}
 
 
-def _without_effect(dist: Classic, names: Sequence[str], by_term: bool) -> tuple[Array, Array]:
-    """No information, unless the model stands still only because it rounds to a certainty."""
-    if dist.discrete and (dist.log_density(dist.quantile(0.5)) == 0).all(axis=1).any():
-        raise _on_the_edge(names[0])
-    k = len(names)
-    return np.zeros((*dist.shape[: 1 + by_term], k, k)), np.zeros((dist.shape[0], k))
-
-
 def _spread(inner: Array, standard: Classic, dist: Classic) -> Array:
     """One matrix for each row of `dist`, from one for each row of `standard`."""
     if standard.size == dist.size:
@@ -82,24 +77,14 @@ def _spread(inner: Array, standard: Classic, dist: Classic) -> Array:
 
 
 def _without_certainties(
-    inner: Array, jacobian: Array, slack: Array, names: Sequence[str], shape: tuple[int, ...]
+    inner: Array, jacobian: Array, slack: Array, names: Sequence[str]
 ) -> Array:
     """An observation that is certain, and stays so, says nothing; as when p rounds to 1."""
     certain = np.asarray(~np.isfinite(inner).all(axis=(0, 1)))
     for name, values, errors in zip(names, jacobian, slack, strict=True):
         if (np.abs(values[:, certain]) > 10 * errors[:, certain] + 1e-290).any():
-            raise _on_the_edge(name)
-    if certain.reshape(shape).all(axis=1).any():
-        raise _on_the_edge(names[0])
+            raise regularity.on_the_edge(name)
     return np.where(certain, 0, inner)
-
-
-def _on_the_edge(name: str) -> NotRegularError:
-    return regularity.refusal(
-        name,
-        f"`{name}` puts the model on the edge of its domain, or rounds onto it, where the "
-        "information is infinite or undefined",
-    )
 
 
 def _integrate(
@@ -123,32 +108,29 @@ def _integrate(
         cases, which = table[:, :1], np.zeros(count, dtype=np.intp)
     else:
         cases, which = np.unique(table, axis=1, return_inverse=True)
-    matrices, errors = [], []
-    for start in range(0, cases.shape[1], BATCH):
-        batch = cases[:, start : start + BATCH]
-        # One value must have an entry for every row, even if the family has no shapes.
-        rows = dict(zip(varied, batch, strict=False)) or {"loc": np.zeros(batch.shape[1])}
-        values = standard.values | rows
-        velocities = dict(
-            zip(moving, batch[len(varied) :].reshape(k, m, -1).swapaxes(0, 1), strict=True)
-        )
-        matrix, error = score_variance(
-            FamilyVariation(Classic(standard.family, values), velocities, names)
-        )
-        if (error > 1e-6).any():
-            raise inaccurate(float(error.max()))
-        matrices.append(matrix)
-        errors.append(error)
-    return np.concatenate(matrices, axis=2)[..., which], np.concatenate(errors)[which]
 
+    def compute(cases: Array) -> tuple[Array, Array]:
+        parts = []
+        for batch in np.split(cases, range(BATCH, cases.shape[1], BATCH), axis=1):
+            # One value must have an entry for every row, even if the family has no shapes.
+            rows = dict(zip(varied, batch, strict=False)) or {"loc": np.zeros(batch.shape[1])}
+            speeds = batch[len(varied) :].reshape(k, m, -1).swapaxes(0, 1)
+            dist = Classic(standard.family, standard.values | rows)
+            velocities = dict(zip(moving, speeds, strict=True))
+            parts.append(score_variance(FamilyVariation(dist, velocities, names)))
+        matrices, errors = zip(*parts, strict=True)
+        return np.concatenate(matrices, axis=2), np.concatenate(errors)
 
-def inaccurate(error: float) -> NotAccurateError:
-    reached = f" (the best was {error:.0e})" if error < 1 else ""
-    return NotAccurateError(
-        f"the information could not be computed to a relative error of 1e-6{reached}. The model "
-        "may be nearly non-regular, lose digits at these values (as a probability near 1 does), "
-        "or have a density too slow to integrate"
-    )
+    changing, found = (cases != cases[:, :1]).any(axis=1), None
+    free = list(compress(varied, changing))
+    if len(free) == changing.sum() == 1 and (domain := standard.smooth_domain(free[0])):
+        found = interpolate(
+            lambda shapes: compute(np.where(changing[:, None], shapes, cases[:, :1])),
+            cases[changing][0],
+            domain,
+        )
+    matrices, errors = found or compute(cases)
+    return matrices[..., which], errors[which]
 
 
 def _combine(

@@ -150,8 +150,14 @@ class Classic(Distribution):
 
     def room(self, name: str, value: Array) -> Array:
         """How far a value of one parameter is from the edge of its domain."""
-        lower, upper = _domains(self.family)[name]
+        lower, upper = _parameters(self.family)[name].endpoints
         return np.asarray(np.minimum(value - lower, upper - value))
+
+    def smooth_domain(self, name: str) -> tuple[float, float] | None:
+        """The range of a parameter, if it is one of SciPy's own and not a whole number."""
+        if not self.name or (known := _parameters(self.family)[name]).integrality:
+            return None
+        return known.endpoints  # type: ignore[no-any-return]
 
     def has_quantile_formula(self) -> bool:
         return bool(self.name) and all(type(self.family)._ppf is not f._ppf for f in FAMILIES)
@@ -229,8 +235,8 @@ class Multinormal(Distribution):
 
 
 @cache
-def _domains(family: Any) -> dict[str, tuple[float, float]]:
-    return {each.name: each.endpoints for each in family._param_info()}
+def _parameters(family: Any) -> dict[str, Any]:
+    return {each.name: each for each in family._param_info()}
 
 
 def parameter_names(family: Any) -> list[str]:

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .chain import chain_rule, inaccurate
+from . import regularity
+from .chain import chain_rule
 from .distribution import Array, Distribution, Model, Multinormal
-from .errors import NotAccurateError, NotRegularError
+from .errors import NotAccurateError, NotRegularError, inaccurate
 from .model import NamedModel, prepare, quietly
 from .results import Information
 from .score_variance import score_variance
@@ -153,6 +154,8 @@ def _at_points(
         parts = [_directly(model, point, dist) for point, dist in zip(points, dists, strict=True)]
         matrix = np.array([terms if by_term else terms.sum(axis=0) for terms, _ in parts])
         errors = np.array([error for _, error in parts])
+    for point in points[~matrix.reshape(len(points), -1).any(axis=1)]:
+        regularity.check_not_certain(model(point), model.names[0])
     return matrix, checked_error(matrix.sum(axis=1) if by_term else matrix, errors)
 
 
@@ -176,6 +179,4 @@ def _directly(model: NamedModel, point: Array, dist: Distribution) -> tuple[Arra
         rounding = 1e-16 * np.linalg.cond(dist.values["cov"] / np.outer(spread, spread))
         return (rows @ rows.T)[None], size * (2 * drift + rounding * size)
     matrix, error = score_variance(ModelVariation(model, point, dist))
-    if (error > 1e-6).any():
-        raise inaccurate(float(error.max()))
     return matrix.transpose(2, 0, 1), np.einsum("iir,r->i", matrix, error)

@@ -44,6 +44,46 @@ def _student(df: Array) -> Entries:
 _LOGISTIC = (np.pi**2 + 3) / 9
 _GUMBEL = (1 - np.euler_gamma) ** 2 + np.pi**2 / 6
 
+
+def _weibull(c: Array) -> Entries:
+    return {"c c": _GUMBEL / c**2, "c scale": np.euler_gamma - 1, "scale scale": c**2}
+
+
+def _gamma(a: Array) -> Entries:
+    return {"a a": _trigamma(a), "a scale": 1.0, "scale scale": a}
+
+
+def _generalised_pareto(c: Array) -> Entries:
+    if (c <= -0.5).any():
+        return {}
+    cross = 1 / ((1 + c) * (1 + 2 * c))
+    return {"c c": 2 * cross, "c scale": cross, "scale scale": 1 / (1 + 2 * c)}
+
+
+def _generalised_normal(beta: Array) -> Entries:
+    a = 1 / beta  # |x|^β has a gamma distribution with this shape.
+    psi = special.digamma(a + 1)
+    entries: Entries = {
+        "beta beta": a**3 * (psi * (psi + 2) + (a + 1) * _trigamma(a + 1)),
+        "beta scale": -a * (psi + 1),
+        "scale scale": beta,
+    }
+    if (beta > 0.501).all():
+        entries["loc loc"] = beta**2 * special.gamma(2 - a) / special.gamma(a)
+    return entries
+
+
+def _trapezoid(c: Array, d: Array) -> Entries:
+    if (c == d).any():
+        return {}
+    base = (1 + d - c) ** 2
+    return {
+        "c c": (1 - c + (d - c)) / (c * base),
+        "c d": 1 / base,
+        "d d": (2 * d - c) / ((1 - d) * base),
+    }
+
+
 # The entries of the information matrix that are not zero. A parameter with no diagonal entry is
 # left to the general route, which also decides whether it is regular.
 _INFORMATION: dict[str, Callable[..., Entries]] = {
@@ -52,21 +92,38 @@ _INFORMATION: dict[str, Callable[..., Entries]] = {
     "cauchy": lambda: {"loc loc": 0.5, "scale scale": 0.5},
     "logistic": lambda: {"loc loc": 1 / 3, "scale scale": _LOGISTIC},
     "gumbel_r": lambda: {"loc loc": 1.0, "loc scale": np.euler_gamma - 1, "scale scale": _GUMBEL},
-    "weibull_min": lambda c: {
-        "c c": _GUMBEL / c**2,
-        "c scale": np.euler_gamma - 1,
-        "scale scale": c**2,
-    },
+    "weibull_min": _weibull,
     "lognorm": lambda s: {"s s": 2 / s**2, "scale scale": 1 / s**2},
     "pareto": lambda b: {"b b": 1 / b**2},
     "chi2": lambda df: {"df df": _trigamma(df / 2) / 4, "df scale": 0.5, "scale scale": df / 2},
     "expon": lambda: {"scale scale": 1.0},
     "t": _student,
-    "gamma": lambda a: {"a a": _trigamma(a), "a scale": 1.0, "scale scale": a},
+    "gamma": _gamma,
+    "genpareto": _generalised_pareto,
     "beta": lambda a, b: {
         "a a": _trigamma_drop(a, b),
         "a b": -_trigamma(a + b),
         "b b": _trigamma_drop(b, a),
+    },
+    # Densities with a kink, which the general route must first find.
+    "dgamma": _gamma,
+    "dweibull": _weibull,
+    "gennorm": _generalised_normal,
+    "loglaplace": lambda c: {"c c": 1 / c**2, "scale scale": c**2},
+    "trapezoid": _trapezoid,
+    "triang": lambda c: {"c c": 1 / (c * (1 - c))},
+    "laplace_asymmetric": lambda kappa: {
+        "kappa kappa": 1 / kappa**2 + 4 / (1 + kappa**2) ** 2,
+        "kappa loc": -2 / (1 + kappa**2),
+        "kappa scale": (1 - kappa**2) / (1 + kappa**2) / -kappa,
+        "loc loc": 1.0,
+        "scale scale": 1.0,
+    },
+    "skewcauchy": lambda a: {
+        "a a": 1.5 / ((1 - a) * (1 + a)),
+        "a loc": 2 / np.pi / ((1 - a) * (1 + a)),
+        "loc loc": 0.5 / ((1 - a) * (1 + a)),
+        "scale scale": 0.5,
     },
     "poisson": lambda mu: {"mu mu": 1 / mu},
     "bernoulli": lambda p: {"p p": 1 / (p * (1 - p))},
@@ -74,7 +131,7 @@ _INFORMATION: dict[str, Callable[..., Entries]] = {
     "geom": lambda p: {"p p": 1 / (p**2 * (1 - p))},
     "nbinom": lambda n, p: {"p p": n / (p**2 * (1 - p))},
 }
-_ROUNDING = {"t": 1e-12, "beta": 1e-13}
+_ROUNDING = {"t": 1e-12, "beta": 1e-13, "gennorm": 1e-13}
 
 _SCORES: dict[str, Callable[..., Entries]] = {
     "norm": lambda z: {"loc": z, "scale": z**2 - 1},

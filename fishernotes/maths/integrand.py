@@ -9,8 +9,6 @@ from .distribution import Array, Distribution, Index
 
 GOOD_ENOUGH = 2e-9
 """An estimated relative error at which no slower method is tried."""
-NEGLIGIBLE = 1e-40
-"""A probability too small to be worth evaluating the integrand for."""
 PATIENCE = 3.0
 """CPU seconds for one distribution. Most need milliseconds, but some densities are integrals."""
 
@@ -33,6 +31,8 @@ class Integrand:
     known: Array
     """The means of the leading columns."""
     columns: int
+    negligible = 1e-40
+    """A probability too small to be worth evaluating the integrand for."""
     others: tuple[Distribution, ...] = ()
     """Distributions besides `dist` whose kinks are kinks of the integrand."""
 
@@ -72,14 +72,15 @@ class Integrand:
     ) -> tuple[Array, Array]:
         """Values and errors times their weights; zero where those are negligible."""
         values, errors = np.zeros((2, self.columns, *x.shape))
-        # Beside an outcome that is all but certain, the rare ones carry all the information.
-        likely = weights > 0.5
-        others = np.where(likely, 0, weights).sum(axis=-1, keepdims=True)
-        share = np.where(likely.any(axis=-1, keepdims=True), others, 1)
-        used = weights > (NEGLIGIBLE * share if rough else 0)
+        # However rare, a discrete outcome may carry most of the information.
+        least = 0 if not rough else 1e-290 if self.dist.discrete else self.negligible
+        used = weights > least
         if used.any():
             weights, rows = weights[used], np.broadcast_to(rows, x.shape)[used]
             value, error = self(rows, x[used], log_density[used], weights if rough else None)
+            if rough and self.dist.discrete:  # Far out, a user's own formula may break down.
+                broken = np.isnan(value) & (weights < self.negligible)
+                value[broken] = error[broken] = 0
             values[:, used], errors[:, used] = value * weights, error * weights
         return values, errors
 

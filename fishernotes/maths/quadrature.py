@@ -20,6 +20,7 @@ from .survey import locate_kinks, quartiles, suspects
 # Off centre, so that a symmetric kink cannot leave the mean of an odd score at zero.
 _Z = 0.4 * (np.arange(-24, 25) + 0.3)
 _Z_WEIGHTS = 0.4 * np.exp(-(_Z**2) / 2) / np.sqrt(2 * np.pi)
+_STEPS = (1 / 20, 1 / 40, 1 / 80, 1 / 160)
 _REACH = 5.5  # of the rule's variable t; the tails beyond hold next to nothing
 
 
@@ -93,14 +94,14 @@ def expectation(integrand: Integrand) -> Integral:
     middle = quartiles(dist)
     lower, upper = (dist.flat(edge) for edge in dist.support())
     whole = Pieces.around(rows, lower[rows], upper[rows], middle[rows])
-    rows = _refine(integrand, whole, best, (1 / 16, 1 / 32))
+    rows = _refine(integrand, whole, best, _STEPS[:2])
     if not rows.size or integrand.too_slow():
         return best
 
     owners, kinks = _find_kinks(integrand, whole.of(rows), middle)
     integrand.check_kinks(owners, kinks, (middle[:, 2] - middle[:, 0])[owners])
     pieces = _split(whole.of(rows), owners, kinks, middle)
-    rows = _refine(integrand, pieces, best, (1 / 16, 1 / 32, 1 / 64, 1 / 128))
+    rows = _refine(integrand, pieces, best, _STEPS if kinks.size else _STEPS[2:])
     for row in [] if integrand.too_slow() else rows.tolist():
         careful = integrate_by_panels(integrand, row, kinks[owners == row])
         if _keep_better(integrand, best, np.array([row]), careful)[0] > 1e-6:
@@ -154,7 +155,7 @@ def _refine(
 ) -> Index:
     """Try the trapezoid rule in t with finer and finer steps. Returns the rows it cannot do."""
     count = integrand.dist.size
-    pending = np.zeros(count, dtype=bool)
+    pending, hopeful = np.zeros(count, dtype=bool), np.ones(count, dtype=bool)
     pending[pieces.rows] = True
     for step in steps:
         x, dx = pieces.nodes(step)
@@ -170,9 +171,11 @@ def _refine(
             total, coarse, error = (sum_by(owner, part, count)[rows] for part in parts)
             new = _trapezoid(integrand, total, coarse, error)
             pending[rows] = _keep_better(integrand, best, rows, new) > GOOD_ENOUGH
-            if not pending.any() or integrand.too_slow():
+            # More nodes cannot help with noise, or with a tail that is out of reach.
+            hopeful[rows] = integrand.relative(error, total) < 2 * GOOD_ENOUGH
+            if not (pending & hopeful).any() or integrand.too_slow():
                 break
-            pieces = pieces.of(np.flatnonzero(pending))
+            pieces = pieces.of(np.flatnonzero(pending & hopeful))
     return np.flatnonzero(pending)
 
 
@@ -185,8 +188,15 @@ def _add_up(
     empty = values[0] == 0
     last = np.ones_like(empty)
     last[:, 1:-1] = empty[:, 2:] | empty[:, :-2]
-    error = errors.sum(axis=2) + (np.abs(values) * last).sum(axis=2) / (4 * step)
+    # Noise at one node is unrelated to that at the next, so much of it cancels.
+    noise = np.minimum(errors.sum(axis=2), 2 * _norm(errors))
+    error = noise + (np.abs(values) * last).sum(axis=2) / (4 * step)
     return values.sum(axis=2), 2 * values[..., ::2].sum(axis=2), error
+
+
+def _norm(errors: Array) -> Array:
+    largest = errors.max(axis=2, keepdims=True) + 1e-300  # so that no square underflows
+    return np.asarray(np.linalg.norm(errors / largest, axis=2) * largest[..., 0])
 
 
 def _find_kinks(integrand: Integrand, whole: Pieces, middle: Array) -> tuple[Index, Array]:

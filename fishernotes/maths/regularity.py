@@ -24,12 +24,29 @@ def not_differentiable(name: str) -> NotRegularError:
     )
 
 
+def on_the_edge(name: str) -> NotRegularError:
+    return refusal(
+        name,
+        f"`{name}` puts the model on the edge of its domain, or rounds onto it, where the "
+        "information is infinite or undefined",
+    )
+
+
 def infinite(name: str) -> NotRegularError:
     return refusal(name, f"the information about `{name}` is infinite: the score has no variance")
 
 
+def check_not_certain(dist: Distribution, name: str) -> None:
+    """Refuse a model that shows no information only because it has rounded to a certainty."""
+    if dist.discrete and (dist.log_density(dist.quantile(0.5)) > -4 * EPS).all():
+        raise on_the_edge(name)
+
+
 def check_edges(variation: Variation) -> None:
-    """Refuse an edge that moves, unless the probability within d of it falls faster than d²."""
+    """Refuse an edge that moves, unless the probability within d of it falls faster than d².
+
+    The variation is told of those that may.
+    """
     dist = variation.dist
     edges = _edges(dist)
     if dist.circular or np.isinf(edges).all():
@@ -45,6 +62,7 @@ def check_edges(variation: Variation) -> None:
         side, rows = np.nonzero(shift > 1e-11 * np.abs(median - edges))
         if not rows.size:
             continue
+        variation.moving_edges[path] = edges, np.maximum(shift, 0)
         power = _power_at_edge(dist, rows, edges[side, rows], median[rows])
         if (power < 1e-3).any():
             raise refusal(

@@ -4,9 +4,10 @@ import numpy as np
 
 from . import regularity
 from .distribution import Array, Index
-from .errors import NotAccurateError
+from .errors import NotAccurateError, inaccurate
 from .integrand import Integrand
 from .quadrature import expectation
+from .survey import survey
 from .variation import Variation
 
 
@@ -22,6 +23,7 @@ class ScoreMoments(Integrand):
         self.columns = 1 + self.k + self.pairs.shape[1]
         self.undefined = np.zeros(self.k, dtype=bool)
         """Which scores did not exist where it matters."""
+        self.overflowed = False
 
     def __call__(
         self, rows: Index, x: Array, log_density: Array, weights: Array | None
@@ -51,6 +53,7 @@ class ScoreMoments(Integrand):
                 [np.bincount(rows, weights * np.nan_to_num(s) ** 2)[rows] for s in score]
             )
             error[error > 0.1 * np.maximum(np.abs(score), spread)] = np.nan
+        self.overflowed |= bool((np.abs(score) > 1e154).any())
         i, j = self.pairs
         product_error = (np.abs(score[i]) + error[i]) * error[j] + np.abs(score[j]) * error[i]
         return (
@@ -76,14 +79,36 @@ def score_variance(variation: Variation) -> tuple[Array, Array]:
     """The (k, k, rows) information along the variation's paths, and each row's relative error."""
     moments = ScoreMoments(variation)
     regularity.check_edges(variation)
+    if variation.moving_edges:  # The score grows without limit towards them.
+        moments.negligible = 1e-200
     integral = expectation(moments)
     error = moments.judge(integral)
     if (failed := error > 1e-6).any():
         _explain(moments, integral.total[failed.argmax()], integral.error[failed.argmax()])
+        raise inaccurate(float(error.max()))
+    for path, variances in enumerate(integral.total[:, moments.squares].T):
+        if not variances.all():
+            _confirm_no_information(variation, path, np.flatnonzero(variances == 0))
     i, j = moments.pairs
     matrix = np.empty((moments.k, moments.k, len(error)))
     matrix[i, j] = matrix[j, i] = integral.total[:, 1 + moments.k :].T
     return matrix, error
+
+
+def _confirm_no_information(variation: Variation, path: int, rows: Index) -> None:
+    """A score that was zero at every node must be zero in the farthest corners too."""
+    if variation.dist.atoms is not None:
+        return
+    found = survey(variation.dist, rows)
+    line, at = np.nonzero(np.isfinite(found.log_density))
+    estimate = variation.derivatives(
+        rows[line], found.x[line, at], found.log_density[line, at], lambda size: 1e-4 * size
+    )
+    if estimate.size.reshape(len(variation.names), -1)[path].any():
+        raise NotAccurateError(
+            f"the information about `{variation.names[path]}` is not zero, but lies wholly in "
+            "outcomes too rare to integrate over"
+        )
 
 
 def _explain(moments: ScoreMoments, total: Array, error: Array) -> None:
@@ -96,6 +121,10 @@ def _explain(moments: ScoreMoments, total: Array, error: Array) -> None:
         )
     for j, name in enumerate(moments.variation.names):
         mean, variance = total[1 + j], total[moments.squares[j]]
+        if variance == np.inf and moments.overflowed:
+            raise NotAccurateError(
+                f"the score for `{name}` is too large for floating point; change the units"
+            )
         if variance == np.inf:
             raise regularity.infinite(name)
         if abs(mean) > 1e-4 * np.sqrt(variance) + 100 * error[1 + j]:

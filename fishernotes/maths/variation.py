@@ -16,6 +16,8 @@ class Variation:
     names: Sequence[str]
     steps: Array
     """(k, rows): a first guess at a short step along each path."""
+    moving_edges: dict[int, tuple[Array, Array]]
+    """For paths that move the support: its (2, rows) edges, and how far they move in a step."""
 
     def log_density(self, path: Index, rows: Index, x: Array, offsets: Array) -> Array:
         """At `x[i]`, after moving member `rows[i]` by each of `offsets[:, i]` along `path[i]`."""
@@ -35,8 +37,12 @@ class Variation:
             at = node[index]
             return self.log_density(path[index], rows[at], x[at], offsets)[..., None]
 
-        steps = self.steps[:, rows].ravel() * (1 if order == 1 else 4)
-        return differentiate(function, log_density[node, None], steps, tolerance, order)
+        steps = self.steps[:, rows] * (1 if order == 1 else 4)
+        for j, (edges, shift) in self.moving_edges.items():
+            # Stay well clear of the edge. A few lengths of step serve all the points.
+            room = np.fmin.reduce(np.abs(x - edges[:, rows]) / shift[:, rows]) / 128
+            steps[j] *= 16 ** np.floor(np.log2(np.fmin(room, 1) + 1e-300) / 4)
+        return differentiate(function, log_density[node, None], steps.ravel(), tolerance, order)
 
 
 class FamilyVariation(Variation):
@@ -45,7 +51,7 @@ class FamilyVariation(Variation):
     def __init__(self, dist: Classic, velocities: dict[str, Array], names: Sequence[str]) -> None:
         """`velocities` gives a (k, rows) array for each of the family's parameters that moves."""
         self.dist: Classic = dist
-        self.velocities, self.names = velocities, names
+        self.velocities, self.names, self.moving_edges = velocities, names, {}
         speed = np.zeros((len(names), dist.size))
         for name, velocity in velocities.items():
             size = np.abs(dist.values[name])
@@ -80,6 +86,7 @@ class ModelVariation(Variation):
         self.names = model.names if directions is None else [""] * len(directions)
         steps = first_step(point) if directions is None else np.ones(len(directions))
         self.steps = np.broadcast_to(steps[:, None], (len(steps), dist.size))
+        self.moving_edges = {}
         self._made: dict[tuple[int, float], Distribution | None] = {}
 
     def _at(self, path: int, offset: float) -> Distribution | None:

@@ -10,7 +10,7 @@ import pytest
 from scipy import special, stats
 
 import fishernotes as fn
-from fishernotes.maths import formulas
+from fishernotes.maths import chain, formulas, tangent
 from fishernotes.maths.expected import information_terms, information_where_possible
 
 # Closed forms, confirmed by high-precision quadrature. A matrix of null marks a non-regular case.
@@ -73,6 +73,15 @@ FORMULA_POINTS = {
     "weibull_min": {"c": [0.6, 3], "scale": 2},
     "lognorm": {"s": 0.4, "scale": 2},
     "pareto": {"b": 2.5},
+    "genpareto": {"c": [-0.3, 0, 2], "scale": 2},
+    "dgamma": {"a": [0.4, 3], "scale": 2},
+    "dweibull": {"c": [0.6, 3], "scale": 2},
+    "gennorm": {"beta": [0.7, 1.3, 6], "loc": 1, "scale": 2},
+    "loglaplace": {"c": [0.5, 3], "scale": 2},
+    "trapezoid": {"c": [0.1, 0.6], "d": 0.75},
+    "triang": {"c": [0.01, 0.7]},
+    "laplace_asymmetric": {"kappa": [0.3, 2], "loc": 1, "scale": 2},
+    "skewcauchy": {"a": [-0.8, 0.3], "loc": 1, "scale": 2},
     "poisson": {"mu": [0.01, 300]},
     **{name: {"p": [0.02, 0.9]} for name in ("bernoulli", "geom", "binom", "nbinom")},
 }
@@ -199,6 +208,11 @@ MODELS = {
         {"t": 0.3},
         2 / 0.21,
     ),
+    "table with a rare value": (
+        lambda q: stats.rv_discrete(values=([0, 1, 2], [0.5, 0.5 - q, q])),
+        {"q": 1e-60},
+        1e60,
+    ),
     "far mixture": (
         lambda w, m: stats.Mixture([Normal(), Normal(mu=m, sigma=1)], weights=[1 - w, w]),
         {"w": 0.3, "m": 1e3},
@@ -235,8 +249,13 @@ MODELS = {
 }
 
 
+@pytest.mark.parametrize("shortcuts", [True, False], ids=["formulas", "general"])
 @pytest.mark.parametrize("name", MODELS)
-def test_unusual_models(name):
+def test_unusual_models(name, shortcuts, monkeypatch):
+    if not shortcuts:
+        for kinked in "triang", "laplace_asymmetric", "gennorm", "dweibull":
+            monkeypatch.delitem(formulas._INFORMATION, kinked)
+        monkeypatch.setattr(tangent, "_by_duals", lambda *_: None)
     model, point, truth = MODELS[name]
     check(fn.information(model, **point), truth)
 
@@ -349,3 +368,47 @@ def test_outcomes_too_rare_to_add_to_one_still_carry_information(p):
 def test_a_moving_edge_is_refused_for_the_right_reason(shape, condition):
     with pytest.raises(fn.NotRegularError, match=condition):
         fn.information(lambda edge: stats.gamma(shape, loc=edge), edge=0)
+
+
+@pytest.mark.parametrize(
+    ("model", "point", "message"),
+    [
+        (stats.logser, {"p": 1e-200}, "rounds onto"),
+        (stats.skewnorm, {"a": 4e9}, "not zero, but"),
+        (stats.crystalball, {"beta": 20, "m": 3}, "not zero, but"),
+        (lambda q: stats.rv_discrete(values=([0, 1], [1 - q, q])), {"q": 1e-200}, "too large"),
+    ],
+)
+def test_information_beyond_floating_point_is_refused_not_zero(model, point, message):
+    with pytest.raises(ValueError, match=message):
+        fn.information(model, **point)
+
+
+def test_a_singular_mixture_has_no_information():
+    def twins(m):
+        return stats.Mixture([Normal(mu=m, sigma=1), Normal(mu=-m, sigma=1)])
+
+    assert fn.information(twins, m=0).matrix == 0
+
+
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [
+        (stats.fisk, {"c": np.geomspace(0.1, 500, 300)}),
+        (stats.skewnorm, {"a": np.linspace(-6, 9, 250), "loc": 1, "scale": 2}),
+        (stats.genextreme, {"c": np.linspace(-1, 0.3, 200), "scale": 2}),
+        (stats.logser, {"p": np.linspace(0.01, 0.9, 100)}),
+        (stats.nbinom, {"n": np.linspace(0.5, 20, 100), "p": 0.3}),
+        (lambda a: stats.betabinom(np.arange(1, 90), a, 2), {"a": 3}),
+    ],
+)
+def test_a_long_grid_agrees_with_its_points_taken_singly(model, grid, monkeypatch):
+    info = fn.information(model, **grid)
+    monkeypatch.setattr(chain, "interpolate", lambda *_: None)
+    singly = fn.information(model, **grid)
+    check(info, singly.matrix, rounding=10 * singly.error)
+
+
+def test_a_long_grid_is_refused_at_its_first_bad_point():
+    with pytest.raises(fn.NotRegularError, match=r"At c=0\.51\."):
+        fn.information(stats.genextreme, c=np.append(np.linspace(0, 0.3, 99), 0.51))

@@ -1,0 +1,62 @@
+"""Dual numbers give the same information as differences, or step aside."""
+
+import math
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import fishernotes as fn
+from fishernotes.maths import dual, tangent
+
+X = np.array([0.5, 1, 2])
+
+
+@pytest.mark.parametrize("ufunc", dual._PARTIALS, ids=lambda ufunc: ufunc.__name__)
+def test_each_derivative_agrees_with_differences(ufunc, monkeypatch):
+    def model(a, b):
+        return stats.norm(ufunc(*[a * X, b + X][: ufunc.nin]) + a + 2 * b)  # so that signs matter
+
+    grid = {"a": [0.3, 1.7], "b": 0.8}
+    with monkeypatch.context() as patch:
+        patch.delattr(tangent, "by_differences")
+        exact = fn.information(model, **grid)
+    monkeypatch.setattr(tangent, "_by_duals", lambda *_: None)
+    np.testing.assert_allclose(exact.matrix, fn.information(model, **grid).matrix, rtol=1e-9)
+
+
+def forgiving(t):
+    try:
+        scale = math.exp(t)
+    except Exception:
+        scale = 5.0
+    return stats.norm(0, scale)
+
+
+@pytest.mark.parametrize(
+    ("model", "truth"),
+    [
+        (forgiving, [2, 2]),
+        (lambda t: stats.norm(t if t else 0 * t + t), [1, 1]),
+        (lambda t: stats.norm(np.sum(t * X)), [3.5**2] * 2),
+        (lambda t: stats.norm(np.where(X > 1, t, 2 * t)), [9, 9]),
+        (lambda t: stats.norm(t * X[:, None], X), [(X**2).sum() * (X**-2).sum()] * 2),
+    ],
+)
+def test_other_models_are_still_answered(model, truth):
+    np.testing.assert_allclose(fn.information(model, t=[0, 1]).matrix.ravel(), truth, rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("chance", "truth", "values"),
+    [
+        (special.expit, lambda t: 0.25 / np.cosh(t / 2) ** 2, np.linspace(5, 20, 16)),
+        (lambda t: t / (1 + t), lambda t: 1 / t / (1 + t) ** 2, np.geomspace(10, 1e8, 16)),
+        (lambda t: 1 - np.exp(-t), lambda t: 1 / np.expm1(t), np.geomspace(1e-9, 1, 16)),
+        (lambda t: 1 - t, lambda t: 1 / t / (1 - t), np.geomspace(1e-8, 0.1, 16)),
+    ],
+)
+def test_the_error_counts_the_digits_that_a_model_loses(chance, truth, values):
+    for t in values:
+        info = fn.information(lambda t: stats.bernoulli(chance(t)), t=t)
+        assert abs(info.matrix.item() / truth(t) - 1) <= max(info.error, 1e-14)
