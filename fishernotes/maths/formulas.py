@@ -105,6 +105,9 @@ _INFORMATION: dict[str, Callable[..., Entries]] = {
         "a b": -_trigamma(a + b),
         "b b": _trigamma_drop(b, a),
     },
+    # SciPy's densities for these lose their digits near the edges.
+    "cosine": lambda: {"loc loc": 1.0, "scale scale": np.pi**2 / 3 + 1},
+    "rdist": lambda c: {"c c": _trigamma_drop(c / 2, np.asarray(0.5)) / 4},
     # Densities with a kink, which the general route must first find.
     "dgamma": _gamma,
     "dweibull": _weibull,
@@ -131,7 +134,7 @@ _INFORMATION: dict[str, Callable[..., Entries]] = {
     "geom": lambda p: {"p p": 1 / (p**2 * (1 - p))},
     "nbinom": lambda n, p: {"p p": n / (p**2 * (1 - p))},
 }
-_ROUNDING = {"t": 1e-12, "beta": 1e-13, "gennorm": 1e-13}
+_ROUNDING = {"t": 1e-12, "beta": 1e-13, "gennorm": 1e-13, "rdist": 1e-13}
 
 _SCORES: dict[str, Callable[..., Entries]] = {
     "norm": lambda z: {"loc": z, "scale": z**2 - 1},

@@ -61,17 +61,37 @@ class FamilyVariation(Variation):
         self.steps = power_of_two(1 / np.where(speed > 0, speed, 1)) / 1024
 
     def log_density(self, path: Index, rows: Index, x: Array, offsets: Array) -> Array:
-        values = self.dist.values_at(rows)
+        # Points on one line of a table share their normalising constant, which may be dear.
+        heads, line, column = _lines(path, rows, offsets[0])
+        table = np.repeat(x[heads, None], column.max() + 1, axis=1)
+        table[line, column] = x
+        values = self.dist.values_at(rows[heads, None])
         for name, velocity in self.velocities.items():
-            if (speed := velocity[path, rows]).any():
-                values[name] = values[name] + offsets * speed
-        return np.broadcast_to(Classic(self.dist.family, values).log_density(x), offsets.shape)
+            if (speed := velocity[path[heads], rows[heads]]).any():
+                values[name] = values[name] + (offsets[:, heads] * speed)[..., None]
+        result = Classic(self.dist.family, values).log_density(table)
+        result = np.broadcast_to(result, (len(offsets), *table.shape)).reshape(len(offsets), -1)
+        return result if table.size == len(x) else result[:, line * table.shape[1] + column]
 
     def moved(self, path: int, steps: float) -> Distribution:
         values = dict(self.dist.values)
         for name, velocity in self.velocities.items():
             values[name] = values[name] + steps * self.steps[path] * velocity[path]
         return Classic(self.dist.family, values)
+
+
+def _lines(*keys: np.ndarray) -> tuple[Index, Index, Index]:
+    """Lay runs of equal keys along the lines of a table that wastes little room.
+
+    Gives the first point of each line, and the line and column of each point.
+    """
+    count = len(keys[0])
+    starts = np.flatnonzero(np.append(True, np.any([k[1:] != k[:-1] for k in keys], axis=0)))
+    lengths = np.diff(starts, append=count)
+    even = lengths.max() * len(starts) <= 1.15 * count
+    width = lengths.max() if even else max(count // len(starts) // 4, 1)
+    column = (np.arange(count) - starts.repeat(lengths)) % width
+    return np.flatnonzero(column == 0), np.cumsum(column == 0) - 1, column
 
 
 class ModelVariation(Variation):

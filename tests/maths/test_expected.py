@@ -74,6 +74,8 @@ FORMULA_POINTS = {
     "lognorm": {"s": 0.4, "scale": 2},
     "pareto": {"b": 2.5},
     "genpareto": {"c": [-0.3, 0, 2], "scale": 2},
+    "cosine": {"loc": 1, "scale": 2},
+    "rdist": {"c": [1.5, 300]},
     "dgamma": {"a": [0.4, 3], "scale": 2},
     "dweibull": {"c": [0.6, 3], "scale": 2},
     "gennorm": {"beta": [0.7, 1.3, 6], "loc": 1, "scale": 2},
