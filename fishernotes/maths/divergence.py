@@ -57,6 +57,8 @@ def kl_divergence(p: Any, q: Any) -> float | Array:
         if isinstance(p, Multinormal):
             return _multinormal(p, q)
         result = _exact(p, q)
+        if result is None and not shape and (quick := _short_sum(p, q)):
+            return quick
         if result is None:
             rows = np.arange(np.prod(shape, dtype=int))
             batches = np.split(rows, range(_BATCH, len(rows), _BATCH))
@@ -112,6 +114,25 @@ def _exact(p: Distribution, q: Distribution) -> Array | None:
         return a.get("n", 1) * (
             _counts(a["p"], b["p"], gap) + _counts(1 - a["p"], 1 - b["p"], -gap)
         )
+    return None
+
+
+def _short_sum(p: Distribution, q: Distribution) -> float | None:
+    """The plain sum, if p has few likely values and there is nothing to be careful about."""
+    if not (p.discrete and isinstance(p, Classic) and isinstance(q, Classic)):
+        return None
+    (lower, upper), (q_lower, q_upper) = p.support(), q.support()
+    if not (-np.inf < q_lower <= lower and upper <= q_upper):
+        return None
+    for length in 128, 1024:
+        x = np.arange(lower, min(lower + length, upper + 1))
+        log_p = p.log_density(x)
+        mass = np.exp(log_p)
+        if abs(mass.sum() - 1) < 1e-12:
+            terms = mass * (log_p - q.log_density(x))
+            spent = x[-1] == upper or np.abs(terms[-16:]).sum() < 1e-16
+            if spent and 1e-3 < (total := float(terms.sum())) < np.inf:
+                return total
     return None
 
 
