@@ -1,14 +1,16 @@
 """Dual numbers: exact derivatives of a NumPy expression, from one evaluation of it.
 
-Only smooth, elementwise arithmetic is allowed. Anything else, such as a comparison, a sum or
-`math.exp`, raises `TypeError`, and the caller takes differences instead.
+Only smooth, elementwise arithmetic is allowed, and comparisons that come out the same at every
+point. Anything else raises `TypeError`, and the caller takes differences instead.
 
 Each number has a twin whose every result is nudged. The gap between the two shows how much the
 expression magnifies rounding errors, as 1 − exp(−x) does for small x.
 """
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from types import FunctionType, SimpleNamespace
 from typing import Any, NoReturn
 
 import numpy as np
@@ -16,6 +18,7 @@ from numpy.lib.mixins import NDArrayOperatorsMixin
 from scipy import special
 
 from .differences import EPS
+from .freezing import call
 from .interface import Array
 
 _NUDGE = 256  # in rounding errors; large enough not to be rounded away itself
@@ -28,6 +31,8 @@ _PARTIALS: dict[np.ufunc, list[Callable[..., Any]]] = {
     np.divide: [lambda r, x, y: 1 / y, lambda r, x, y: -r / y],
     np.power: [lambda r, x, y: y * x ** (y - 1), lambda r, x, y: special.xlogy(r, x)],
     np.logaddexp: [lambda r, x, y: np.exp(x - r), lambda r, x, y: np.exp(y - r)],
+    np.maximum: [lambda r, x, y: _step(x - y), lambda r, x, y: _step(y - x)],
+    np.minimum: [lambda r, x, y: _step(y - x), lambda r, x, y: _step(x - y)],
     np.negative: [lambda r, x: -1],
     np.absolute: [lambda r, x: x / r],
     np.square: [lambda r, x: 2 * x],
@@ -43,7 +48,21 @@ _PARTIALS: dict[np.ufunc, list[Callable[..., Any]]] = {
     np.arctan: [lambda r, x: 1 / (1 + x**2)],
     special.expit: [lambda r, x: r * (1 - r)],
     special.ndtr: [lambda r, x: np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)],
+    special.gamma: [lambda r, x: r * special.digamma(x)],
 }
+_COMPARISONS = (np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal)
+
+# The math module's functions take only floats. These of NumPy's take their place.
+_LIKE_MATH = {
+    ufunc.__name__: ufunc for ufunc in _PARTIALS if ufunc.nin == 1 and ufunc.__name__ in vars(math)
+}
+_STAND_INS = {id(vars(math)[name]): ufunc for name, ufunc in _LIKE_MATH.items()} | {
+    id(math): SimpleNamespace(**vars(math) | _LIKE_MATH)
+}
+
+
+def _step(gap: Array) -> Array:
+    return np.asarray(np.heaviside(gap, np.nan))  # A corner has no derivative.
 
 
 class Dual(NDArrayOperatorsMixin):
@@ -55,11 +74,15 @@ class Dual(NDArrayOperatorsMixin):
         """`slopes` holds the derivative with respect to each parameter that has had an effect."""
         self._value, self._slopes, self._steps = value, slopes, steps
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> "Dual":
-        if ufunc not in _PARTIALS or method != "__call__" or options:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+        if not (ufunc in _PARTIALS or ufunc in _COMPARISONS) or method != "__call__" or options:
             self._refuse()
         values = [x._value if isinstance(x, Dual) else self._constant(x) for x in inputs]
         result = ufunc(*values)
+        if ufunc in _COMPARISONS:
+            if np.equal(*values).any() or (result != result[0, 0]).any():
+                self._refuse()
+            return result[0, 0]
         # Multiples of the golden ratio keep the nudges unlike, so that two cannot cancel.
         result[1] *= 1 + _NUDGE * EPS * (0.5 + next(self._steps) * 0.618034 % 1)
         slopes: dict[int, Any] = {}
@@ -100,10 +123,26 @@ def _with_error(twins: Array) -> tuple[Array, Array]:
     return twins[0], np.abs(twins[-1] - twins[0]) / _NUDGE
 
 
-def variables(points: Array, ndim: int) -> list[Dual]:
-    """A dual number for each column of `points`, to meet arrays of up to `ndim` dimensions."""
+def call_with_duals(
+    function: Callable[..., Any], names: Sequence[str], points: Array, ndim: int
+) -> Any:
+    """Call it with a dual number for each column of `points`. Its arrays have `ndim` axes."""
     columns, steps = np.array([points.T, points.T]), count()
-    return [
-        Dual(columns[:, j].reshape(2, -1, *[1] * ndim), {j: 1.0}, steps)
-        for j in range(points.shape[1])
-    ]
+    duals = {
+        name: Dual(columns[:, j].reshape(2, -1, *[1] * ndim), {j: 1.0}, steps)
+        for j, name in enumerate(names)
+    }
+    return call(_without_math(function), **duals)
+
+
+def _without_math(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A copy of the function in which `math.exp` and the like mean NumPy's."""
+    if not isinstance(function, FunctionType):
+        return function
+    code, scope = function.__code__, function.__globals__
+    swaps = {n: _STAND_INS[id(scope[n])] for n in code.co_names if id(scope.get(n)) in _STAND_INS}
+    if not swaps:
+        return function
+    copy = FunctionType(code, scope | swaps, None, function.__defaults__, function.__closure__)
+    copy.__kwdefaults__ = function.__kwdefaults__
+    return copy

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from .distribution import FAMILIES, Array, Classic, Distribution, classic
-from .dual import Dual, variables
+from .dual import Dual, call_with_duals
 from .freezing import Deferred
 from .model import NamedModel
 from .stencil import FamilyChangedError, agree, by_differences
@@ -57,8 +57,10 @@ def _by_duals(
     model: NamedModel, points: Array, first: Classic
 ) -> tuple[dict[str, Array], list[str], Array, Array] | None:
     """As `by_differences`, or None if the model refuses dual numbers or loses many digits."""
+    if not first.name:
+        return None
     try:
-        made = model.made_at(variables(points, len(first.shape))) if first.name else None
+        made = call_with_duals(model.function, model.names, points, len(first.shape))
     except Exception:
         return None
     if not (isinstance(made, Deferred) and made.family is first.family):

@@ -1,6 +1,7 @@
 """Dual numbers give the same information as differences, or step aside."""
 
 import math
+from math import exp
 
 import numpy as np
 import pytest
@@ -27,7 +28,7 @@ def test_each_derivative_agrees_with_differences(ufunc, monkeypatch):
 
 def forgiving(t):
     try:
-        scale = math.exp(t)
+        scale = np.exp(float(t))
     except Exception:
         scale = 5.0
     return stats.norm(0, scale)
@@ -38,6 +39,8 @@ def forgiving(t):
     [
         (forgiving, [2, 2]),
         (lambda t: stats.norm(t if t else 0 * t + t), [1, 1]),
+        (lambda t: stats.norm(t if t < 0.5 else 3 * t), [1, 9]),
+        (lambda t: stats.norm(math.log(2 + t, 2)), (np.log(2) * np.array([2, 3])) ** -2),
         (lambda t: stats.norm(np.sum(t * X)), [3.5**2] * 2),
         (lambda t: stats.norm(np.where(X > 1, t, 2 * t)), [9, 9]),
         (lambda t: stats.norm(t * X[:, None], X), [(X**2).sum() * (X**-2).sum()] * 2),
@@ -45,6 +48,26 @@ def forgiving(t):
 )
 def test_other_models_are_still_answered(model, truth):
     np.testing.assert_allclose(fn.information(model, t=[0, 1]).matrix.ravel(), truth, rtol=1e-9)
+
+
+def careful(t, *, rate=2):
+    if t <= -1:
+        raise ValueError("too small")
+    return stats.norm(0, max(math.exp(rate * t), 1e-9) * exp(t) * math.pi)
+
+
+def test_the_math_module_and_plain_branches_need_no_differences(monkeypatch):
+    monkeypatch.delattr(tangent, "by_differences")
+    np.testing.assert_allclose(fn.information(careful, t=[0, 1, 2]).matrix, 18, rtol=1e-14)
+    assert careful.__globals__["math"] is math
+
+
+@pytest.mark.parametrize(
+    "mean", [lambda t: max(t, 1), lambda t: np.minimum(t, 1), lambda t: t if t < 1 else 2 * t - 1]
+)
+def test_a_corner_anywhere_in_a_grid_is_refused(mean):
+    with pytest.raises(fn.NotRegularError, match=r"not differentiable.*At t=1\."):
+        fn.information(lambda t: stats.norm(mean(t)), t=[3, 2, 1])
 
 
 @pytest.mark.parametrize(
