@@ -42,16 +42,16 @@ def check_not_certain(dist: Distribution, name: str) -> None:
         raise on_the_edge(name)
 
 
-def check_edges(variation: Variation) -> None:
+def check_edges(variation: Variation) -> bool:
     """Refuse an edge that moves, unless the probability within d of it falls faster than d².
 
-    The variation is told of those that may.
+    Tells whether any edge moves.
     """
     dist = variation.dist
     edges = _edges(dist)
     if dist.circular or np.isinf(edges).all():
-        return
-    median = None
+        return False
+    median, moves = None, False
     for path, name in enumerate(variation.names):
         shift = np.abs(_shift(variation, path, edges)) - 16 * EPS * np.abs(edges)
         if not (shift > 0).any():
@@ -62,7 +62,7 @@ def check_edges(variation: Variation) -> None:
         side, rows = np.nonzero(shift > 1e-11 * np.abs(median - edges))
         if not rows.size:
             continue
-        variation.moving_edges[path] = edges, np.maximum(shift, 0)
+        moves = True
         power = _power_at_edge(dist, rows, edges[side, rows], median[rows])
         if (power < 1e-3).any():
             raise refusal(
@@ -77,6 +77,7 @@ def check_edges(variation: Variation) -> None:
                 f"edge (as distance^{np.nanmin(power):.3g}; the power must exceed 1), so the "
                 "information is infinite",
             )
+    return moves
 
 
 def _edges(dist: Distribution) -> Array:

@@ -78,8 +78,7 @@ class ScoreMoments(Integrand):
 def score_variance(variation: Variation) -> tuple[Array, Array]:
     """The (k, k, rows) information along the variation's paths, and each row's relative error."""
     moments = ScoreMoments(variation)
-    regularity.check_edges(variation)
-    if variation.moving_edges:  # The score grows without limit towards them.
+    if regularity.check_edges(variation):  # The score grows without limit towards a moving edge.
         moments.negligible = 1e-200
     integral = expectation(moments)
     error = moments.judge(integral)

@@ -16,8 +16,6 @@ class Variation:
     names: Sequence[str]
     steps: Array
     """(k, rows): a first guess at a short step along each path."""
-    moving_edges: dict[int, tuple[Array, Array]]
-    """For paths that move the support: its (2, rows) edges, and how far they move in a step."""
 
     def log_density(self, path: Index, rows: Index, x: Array, offsets: Array) -> Array:
         """At `x[i]`, after moving member `rows[i]` by each of `offsets[:, i]` along `path[i]`."""
@@ -26,6 +24,10 @@ class Variation:
     def moved(self, path: int, steps: float) -> Distribution | None:
         """Every member, after so many of its `steps` along one path."""
         raise NotImplementedError
+
+    def first_steps(self, rows: Index, x: Array) -> Array:
+        """(k, n): the steps to try first at n points."""
+        return self.steps[:, rows]
 
     def derivatives(
         self, rows: Index, x: Array, log_density: Array, tolerance: Tolerance, order: int = 1
@@ -37,11 +39,7 @@ class Variation:
             at = node[index]
             return self.log_density(path[index], rows[at], x[at], offsets)[..., None]
 
-        steps = self.steps[:, rows] * (1 if order == 1 else 4)
-        for j, (edges, shift) in self.moving_edges.items():
-            # Stay well clear of the edge. A few lengths of step serve all the points.
-            room = np.fmin.reduce(np.abs(x - edges[:, rows]) / shift[:, rows]) / 128
-            steps[j] *= 16 ** np.floor(np.log2(np.fmin(room, 1) + 1e-300) / 4)
+        steps = self.first_steps(rows, x) * (1 if order == 1 else 4)
         return differentiate(function, log_density[node, None], steps.ravel(), tolerance, order)
 
 
@@ -51,7 +49,7 @@ class FamilyVariation(Variation):
     def __init__(self, dist: Classic, velocities: dict[str, Array], names: Sequence[str]) -> None:
         """`velocities` gives a (k, rows) array for each of the family's parameters that moves."""
         self.dist: Classic = dist
-        self.velocities, self.names, self.moving_edges = velocities, names, {}
+        self.velocities, self.names = velocities, names
         speed = np.zeros((len(names), dist.size))
         for name, velocity in velocities.items():
             size = np.abs(dist.values[name])
@@ -78,6 +76,20 @@ class FamilyVariation(Variation):
         for name, velocity in self.velocities.items():
             values[name] = values[name] + steps * self.steps[path] * velocity[path]
         return Classic(self.dist.family, values)
+
+    def first_steps(self, rows: Index, x: Array) -> Array:
+        """A location steps well short of an edge at zero, which points may approach to 1e-100."""
+        steps = self.steps[:, rows]
+        if (shifts := self.velocities.get("loc")) is None:
+            return steps
+        lower, upper = (self.dist.flat(edge)[rows] for edge in self.dist.support())
+        gap = np.where((lower == 0) | (upper == 0), np.abs(x), np.inf)
+        for path, shift in enumerate(shifts):
+            # Any other parameter is not zero, and would round so short a step away.
+            if sum(velocity[path].any() for velocity in self.velocities.values()) == 1:
+                room = np.fmin(gap / np.abs(128 * steps[path] * shift[rows]), 1)
+                steps[path] *= 16 ** np.floor(np.log2(room + 1e-300) / 4)
+        return steps
 
 
 def _lines(*keys: np.ndarray) -> tuple[Index, Index, Index]:
@@ -106,7 +118,6 @@ class ModelVariation(Variation):
         self.names = model.names if directions is None else [""] * len(directions)
         steps = first_step(point) if directions is None else np.ones(len(directions))
         self.steps = np.broadcast_to(steps[:, None], (len(steps), dist.size))
-        self.moving_edges = {}
         self._made: dict[tuple[int, float], Distribution | None] = {}
 
     def _at(self, path: int, offset: float) -> Distribution | None:

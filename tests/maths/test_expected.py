@@ -414,3 +414,22 @@ def test_a_long_grid_agrees_with_its_points_taken_singly(model, grid, monkeypatc
 def test_a_long_grid_is_refused_at_its_first_bad_point():
     with pytest.raises(fn.NotRegularError, match=r"At c=0\.51\."):
         fn.information(stats.genextreme, c=np.append(np.linspace(0, 0.3, 99), 0.51))
+
+
+def extreme_value_shape(c):
+    p = (1 - c) ** 2 * special.gamma(1 - 2 * c)
+    q = special.gamma(2 - c) * (special.digamma(1 - c) - (1 - c) / c)
+    return (np.pi**2 / 6 + (1 - np.euler_gamma - 1 / c) ** 2 + 2 * q / c + p / c**2) / c**2
+
+
+@pytest.mark.parametrize(
+    ("model", "truth", "shapes"),
+    [
+        (lambda c: stats.genextreme(c), extreme_value_shape, np.linspace(0.1, 0.42, 40)),
+        (stats.genpareto, lambda c: 2 / (1 + c) / (1 + 2 * c), np.linspace(-0.42, -0.1, 20)),
+    ],
+)
+def test_the_error_stays_honest_as_a_moving_edge_steepens(model, truth, shapes, monkeypatch):
+    monkeypatch.setattr(formulas, "_INFORMATION", {})
+    for c in *shapes, np.linspace(shapes[5], shapes[-6], 70):
+        check(fn.information(model, c=c), truth(c))
