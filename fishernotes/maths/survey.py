@@ -113,6 +113,13 @@ def suspects(x: Array, log_density: Array, matters: np.ndarray) -> tuple[Index, 
     return line, x[line, at], x[line, at + 6]
 
 
+def _evenly(left: Array, right: Array, count: int) -> Array:
+    """Points whose gaps are exactly equal. Rounded ones would make a steep line look rough."""
+    grain = np.spacing(np.maximum(np.abs(left), np.abs(right)))
+    start, gap = np.floor(left / grain), np.ceil((right - left) / grain / (count - 1))
+    return np.asarray((start[:, None] + gap[:, None] * np.arange(count)) * grain[:, None])
+
+
 def locate_kinks(dist: Distribution, rows: Index, left: Array, right: Array) -> Array:
     """Zoom in on the roughest point of each stretch. NaN where it turns out to be smooth.
 
@@ -123,7 +130,7 @@ def locate_kinks(dist: Distribution, rows: Index, left: Array, right: Array) -> 
     for _ in range(20):
         if not index.size:
             break
-        x = np.linspace(left[index], right[index], 33, axis=1)
+        x = _evenly(left[index], right[index], 33)
         values = _floored(dist.log_density_at(rows[index, None], x))
         rough = np.abs(np.diff(values, 4))
         line, at = np.arange(len(index)), rough.argmax(axis=1)

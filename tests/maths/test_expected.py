@@ -235,6 +235,7 @@ MODELS = {
         np.diag([1, 2]) / 9,
     ),
     "kink off the median": (stats.triang, {"c": [0.01, 0.3]}, [1 / 0.0099, 1 / 0.21]),
+    "kink beside an edge": (stats.triang, {"c": (C := 0.9999788454917333)}, 1 / C / (1 - C)),
     "asymmetric kink": (stats.laplace_asymmetric, {"kappa": 2, "loc": 1}, [0.41, -0.4, -0.4, 1]),
     "cusps": (lambda m: stats.gennorm(np.array([0.6, 1.5]), m), {"m": 1}, cusp(0.6) + cusp(1.5)),
     "zero inside the support": (
