@@ -1,6 +1,6 @@
 """Dual numbers: exact derivatives of a NumPy expression, from one evaluation of it.
 
-Only smooth, elementwise arithmetic is allowed, and comparisons that come out the same at every
+They allow smooth, elementwise arithmetic, `np.where`, and an `if` that goes the same way at every
 point. Anything else raises `TypeError`, and the caller takes differences instead.
 
 Each number has a twin whose every result is nudged. The gap between the two shows how much the
@@ -74,15 +74,15 @@ class Dual(NDArrayOperatorsMixin):
         """`slopes` holds the derivative with respect to each parameter that has had an effect."""
         self._value, self._slopes, self._steps = value, slopes, steps
 
-    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> Any:
+    def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> "Dual":
         if not (ufunc in _PARTIALS or ufunc in _COMPARISONS) or method != "__call__" or options:
             self._refuse()
-        values = [x._value if isinstance(x, Dual) else self._constant(x) for x in inputs]
+        values = [self._values_of(x) for x in inputs]
         result = ufunc(*values)
         if ufunc in _COMPARISONS:
-            if np.equal(*values).any() or (result != result[0, 0]).any():
+            if np.equal(*values).any() or (result[0] != result[1]).any():  # on a corner
                 self._refuse()
-            return result[0, 0]
+            return Dual(result, {}, self._steps)
         # Multiples of the golden ratio keep the nudges unlike, so that two cannot cancel.
         result[1] *= 1 + _NUDGE * EPS * (0.5 + next(self._steps) * 0.618034 % 1)
         slopes: dict[int, Any] = {}
@@ -94,7 +94,22 @@ class Dual(NDArrayOperatorsMixin):
                     slopes[j] = slopes[j] + term if j in slopes else term
         return Dual(result, slopes, self._steps)
 
-    def _constant(self, x: Any) -> Array:
+    def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> "Dual":
+        if function is not np.where or getattr(inputs[0], "_slopes", None):
+            self._refuse()
+        chosen, yes, no = (self._values_of(x) for x in inputs)
+        first, second = (getattr(x, "_slopes", {}) for x in inputs[1:])
+        slopes = {j: np.where(chosen, first.get(j, 0), second.get(j, 0)) for j in first | second}
+        return Dual(np.where(chosen, yes, no), slopes, self._steps)
+
+    def __bool__(self) -> bool:
+        if self._slopes or self._value.any() != self._value.all():
+            self._refuse()
+        return bool(self._value.all())
+
+    def _values_of(self, x: Any) -> Array:
+        if isinstance(x, Dual):
+            return x._value
         # Subclasses and pandas columns have arithmetic of their own, with masks or labels.
         plain = type(x) is np.ndarray or isinstance(x, (np.number, int, float))
         if not plain or np.ndim(x) > self._value.ndim - 2:
@@ -104,14 +119,14 @@ class Dual(NDArrayOperatorsMixin):
     def _refuse(self, *args: Any, **options: Any) -> NoReturn:
         raise TypeError("dual numbers allow only smooth, elementwise arithmetic")
 
-    __array__ = __array_function__ = __bool__ = _refuse
+    __array__ = _refuse
 
     def at_first_point(self) -> Array:
         return np.asarray(self._value[0, 0])
 
     def value(self) -> tuple[Array, Array]:
         """The value and its rounding error."""
-        return _with_error(self._value)
+        return _with_error(self._value.astype(float, copy=False))
 
     def slopes(self) -> dict[int, tuple[Array, Array]]:
         """Each derivative and its rounding error."""

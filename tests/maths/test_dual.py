@@ -41,6 +41,9 @@ def forgiving(t):
         (lambda t: stats.norm(t if t else 0 * t + t), [1, 1]),
         (lambda t: stats.norm(t if t < 0.5 else 3 * t), [1, 9]),
         (lambda t: stats.norm(math.log(2 + t, 2)), (np.log(2) * np.array([2, 3])) ** -2),
+        (lambda t: stats.norm(np.where(t * X > 0.7, t, 2 * t)), [12, 6]),
+        (lambda t: stats.norm(t * ((t > -1) + (t > 0.5))), [1, 1]),
+        (lambda t: stats.norm(t, t > -1), [1, 1]),
         (lambda t: stats.norm(np.sum(t * X)), [3.5**2] * 2),
         (lambda t: stats.norm(np.where(X > 1, t, 2 * t)), [9, 9]),
         (lambda t: stats.norm(t * X[:, None], X), [(X**2).sum() * (X**-2).sum()] * 2),
@@ -59,6 +62,8 @@ def careful(t, *, rate=2):
 def test_the_math_module_and_plain_branches_need_no_differences(monkeypatch):
     monkeypatch.delattr(tangent, "by_differences")
     np.testing.assert_allclose(fn.information(careful, t=[0, 1, 2]).matrix, 18, rtol=1e-14)
+    bent = fn.information(lambda t: stats.norm(np.where(t > 0, t, 3 * t)), t=[-1, 1])
+    assert bent.matrix.ravel().tolist() == [9, 1]
     assert careful.__globals__["math"] is math
 
 
