@@ -33,7 +33,9 @@ def integrate_by_panels(integrand: Integrand, row: int, kinks: Array) -> Integra
         found = survey(dist, rows, effort)
         integral, stuck = _integrate(integrand, row, found, kinks, depth)
         tries.append(integral)
-        if integrand.judge(integral)[0] < GOOD_ENOUGH and not stuck.size:
+        # Too much probability means that the density itself is inexact, which no search will mend.
+        inexact = integral.total[0, 0] - 1 > 1e-12 + 10 * integral.error[0, 0]
+        if integrand.judge(integral)[0] < (1e-7 if inexact else GOOD_ENOUGH) and not stuck.size:
             break
         # Panels that had to be halved many times hold kinks that were not known.
         for other in dist, *integrand.others:
