@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-TOPICS = "export figures controls site information divergence priors design geodesics scoring"
+TOPICS = """export figures controls site
+    information families divergence priors design geodesics scoring"""
 
 for topic in sys.argv[1:] or TOPICS.split():
     print(f"\n### {topic}\n", flush=True)

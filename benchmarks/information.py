@@ -1,8 +1,9 @@
 """`information` beside the SciPy that a user would write, and how its cost grows."""
 
+import math
 import tracemalloc
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -21,16 +22,16 @@ WITH_FORMULA = {
     "beta": {"a": (1.5, 9), "b": (6, 2)},
     "t": {"df": (1, 30)},
     "weibull_min": {"c": (0.7, 5), "scale": (0.5, 4)},
-    "lognorm": {"s": (0.2, 2)},
+    "triang": {"c": (0.1, 0.9)},
 }
 BY_QUADRATURE = {
     "fisk": {"c": (1, 8)},
     "invgamma": {"a": (1, 9), "scale": (0.5, 4)},
     "skewnorm": {"a": (0.5, 5)},
-    "genpareto": {"c": (0.1, 2), "scale": (0.5, 4)},
+    "burr12": {"c": (1, 6), "d": (4, 0.5)},
     "genextreme": {"c": (-0.3, 0.25), "loc": (-3, 3), "scale": (0.5, 4)},
-    "laplace_asymmetric": {"kappa": (0.5, 3), "loc": (-3, 3)},
-    "triang": {"c": (0.1, 0.9)},
+    "nakagami": {"nu": (0.6, 12), "scale": (0.5, 4)},
+    "crystalball": {"beta": (0.5, 2.5), "m": (4, 4)},
 }
 SAMPLED = slice(77, 78)  # `everyday` takes the points one at a time, so one gives its cost for 200
 
@@ -51,6 +52,20 @@ def _family(name: str, ranges: dict[str, tuple[float, float]]) -> dict[str, floa
     }
 
 
+def _lambdas() -> Iterator[Row]:
+    t = np.linspace(-2, 2, 200)
+    bare = cpu_seconds(lambda: fn.information(stats.norm, loc=t, scale=t + 3), 9)
+    models = {
+        "np.exp": lambda m, t: stats.norm(m, np.exp(t)),
+        "math.exp": lambda m, t: stats.norm(m, math.exp(t)),
+        "np.where": lambda m, t: stats.norm(m, np.where(t > 0, 1 + t, 1 / (1 - t))),
+        "if": lambda m, t: stats.norm(m, 1 + t if t > 0 else 1 / (1 - t)),
+    }
+    for name, model in models.items():
+        cost = cpu_seconds(partial(fn.information, model, m=t, t=t), 9)
+        yield Row(f"A normal's scale by `{name}`, 200 points", cost, "the bare family", bare, 1 / 3)
+
+
 def _peak_megabytes(work: Callable[[], object]) -> float:
     tracemalloc.start()
     work()
@@ -60,7 +75,7 @@ def _peak_megabytes(work: Callable[[], object]) -> float:
 
 
 def _on_grid(points: int) -> None:
-    fn.information(stats.fisk, c=np.linspace(0.7, 5, points), scale=2)
+    fn.information(stats.burr12, c=np.linspace(0.7, 5, points), d=np.linspace(3, 1, points))
 
 
 def _regression(rows: int) -> None:
@@ -113,6 +128,7 @@ def run() -> list[Row]:
         *compare("one point", "point", "`expert`", "expert point", 2, None),
         *compare("a lambda, 200 points", "lambda grid", "the bare family", "grid", 1 / 3, 1 / 3),
         *compare("a lambda, one point", "lambda point", "the bare family", "point", 1 / 3, 1 / 3),
+        *_lambdas(),
         *_growth(),
     ]
 
