@@ -125,7 +125,7 @@ def _short_sum(p: Distribution, q: Distribution) -> float | None:
     if not (-np.inf < q_lower <= lower and upper <= q_upper):
         return None
     for length in 128, 1024:
-        x = np.arange(lower, min(lower + length, upper + 1))
+        x = lower + np.arange(min(length, float(upper - lower) + 1))
         log_p = p.log_density(x)
         mass = np.exp(log_p)
         if abs(mass.sum() - 1) < 1e-12:

@@ -1,7 +1,6 @@
 """Derivatives of a distribution's own parameters by differences, for a model of any kind."""
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from .differences import OFFSETS, Estimate, differentiate, first_step
 from .distribution import Array, Classic, Distribution, Index, Multinormal
@@ -96,7 +95,7 @@ def _check_smooth(model: NamedModel, estimate: Estimate) -> None:
         raise not_differentiable(model.names[rough.argmax() % len(model.names)])
 
 
-def agree(values: ArrayLike, known: Array) -> bool:
+def agree(values: Array, known: Array) -> bool:
     """Whether two calls of a model gave the same numbers, but for rounding."""
     same = values == known
     return bool(same.all() or (same | (np.abs(values - known) <= 1e-14 * np.abs(known))).all())

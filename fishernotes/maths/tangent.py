@@ -43,7 +43,7 @@ def linearise(model: NamedModel, points: Array, first: Distribution) -> Tangent 
     except FamilyChangedError:
         return None
     values, moving, jacobian, error = found
-    if not (used := jacobian.any(axis=(0, 2, 3))).all():
+    if not (used := np.asarray(jacobian.any(axis=(0, 2, 3)))).all():
         moving, jacobian, error = list(compress(moving, used)), jacobian[:, used], error[:, used]
     dist = Classic(first.family, values)
     if dist.size != count * first.size:  # The model ignores some of its parameters or observations.
