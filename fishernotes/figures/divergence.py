@@ -31,7 +31,7 @@ def blurred_signs(x: Any, t: float) -> Any:
 
 @cache
 def entropy_and_information(t: float) -> tuple[float, float]:
-    """The entropy h and the location information J of `blurred_signs`."""
+    """The entropy h and the location information I of `blurred_signs`."""
     x = np.linspace(-1, 1, 801) * (1 + 9 * np.sqrt(t))
     density, slope_of_log = blurred_signs(x, t), (np.tanh(x / t) - x) / t
     entropy, information = np.trapezoid([special.entr(density), density * slope_of_log**2], x)
@@ -214,9 +214,9 @@ def kl_parabola() -> Scene:
 def de_bruijn() -> Scene:
     scene = Scene(
         "de-bruijn",
-        title="Noise adds entropy at the rate J/2",
+        title="Noise adds entropy at the rate I/2",
         caption="As noise blurs two points, the entropy climbs. The dashed line is drawn with "
-        "slope J/2, from the density alone, and is always the tangent.",
+        "slope I/2, from the density alone, and is always the tangent.",
         alt="Two sharp peaks that merge as noise is added, beside a rising curve of entropy "
         "whose tangent flattens as they merge.",
         controls=[Slider("t", np.arange(1, 41) / 20, value=0.5, label="variance t")],
@@ -225,7 +225,7 @@ def de_bruijn() -> Scene:
     blur = scene.panel(xlim=(-4.5, 4.5), ylim=(0, 0.95), xlabel="$y$", ylabel="density")
     blur.area(lambda t: (x, blurred_signs(x, t)), color=DENSITY, alpha=0.2)
     blur.line(lambda t: (x, blurred_signs(x, t)), color=DENSITY, label=r"$Y = X + \sqrt{t}\,Z$")
-    blur.readout("information J = {:.3f}", lambda t: entropy_and_information(t)[1])
+    blur.readout("information I = {:.3f}", lambda t: entropy_and_information(t)[1])
 
     def tangent(t: float) -> tuple[Any, Any]:
         entropy, information = entropy_and_information(t)
@@ -241,10 +241,10 @@ def de_bruijn() -> Scene:
         color=INK,
         label="entropy $h$",
     )
-    climb.line(tangent, color=INFORMATION, dash="--", width=2.4, label="slope $J/2$")
+    climb.line(tangent, color=INFORMATION, dash="--", width=2.4, label="slope $I/2$")
     climb.points(lambda t: (t, entropy_and_information(t)[0]), color=INFORMATION)
     climb.readout(
-        "h = {:.3f}, J/2 = {:.3f}",
+        "h = {:.3f}, I/2 = {:.3f}",
         lambda t: (entropy_and_information(t)[0], entropy_and_information(t)[1] / 2),
     )
     return scene

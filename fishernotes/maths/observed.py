@@ -55,7 +55,7 @@ def check_data(data: ArrayLike, dist: Distribution | None = None) -> Array:
 def observed_information(model: Model, data: ArrayLike, /, **parameters: ArrayLike) -> Information:
     r"""The observed information of a whole sample: the curvature of its log-likelihood.
 
-    .. math:: J_{ij}(\theta) = -\sum_{t=1}^n \partial_i \partial_j \log p(x_t; \theta)
+    .. math:: j_{ab}(\theta) = -\sum_{t=1}^n \partial_a \partial_b \log p(x_t; \theta)
 
     Away from a maximum of the likelihood it need not be positive definite.
 
