@@ -23,6 +23,26 @@ addEventListener("DOMContentLoaded", () => {
   // The article changes size when maths is typeset, a solution opens or the window is resized.
   new ResizeObserver(() => requestAnimationFrame(markScrollers)).observe(article);
 
+  // A figure moves quicker if the browser skips the sections that are out of sight. It is told to
+  // only once it has seen their heights, so that links and the scroll bar stay true.
+  async function skipUnseenSections() {
+    const sections = [...article.querySelectorAll("section > section")];
+    for (const section of sections) section.classList.remove("fn-skippable");
+    await window.MathJax?.startup?.promise;
+    await document.fonts.ready;
+    for (const _ of [1, 2, 3]) await new Promise(requestAnimationFrame);
+    // Skipping also clips, which would hide a note in the margin.
+    const tidy = sections.filter((section) => section.scrollWidth <= section.clientWidth);
+    for (const section of tidy) section.classList.add("fn-skippable");
+  }
+
+  let width;
+  const widthWatcher = new ResizeObserver(([{ contentRect }]) => {
+    if (width !== contentRect.width) requestAnimationFrame(skipUnseenSections);
+    width = contentRect.width;
+  });
+  if (article.querySelector(".fn-figure")) widthWatcher.observe(article);
+
   // The gallery fetches a GIF only when asked to play it.
   for (const card of document.querySelectorAll(".fn-card")) {
     const play = card.querySelector("[data-gif]");

@@ -1,6 +1,7 @@
 """The Sphinx extension that `_config.yml` loads to make the book a site that needs no network."""
 
 import os
+import re
 import shutil
 from importlib.metadata import distribution
 from pathlib import Path
@@ -72,6 +73,17 @@ def mark_boxes(app: Sphinx, doctree: nodes.document) -> None:
                 quotation["classes"] += ["fn-box", f"fn-{nodes.make_id(opening)}"]
 
 
+def hold_punctuation(app: Sphinx, doctree: nodes.document) -> None:
+    """Keep a formula on one line with the stop or comma after it, where a browser would break."""
+    for formula in list(doctree.findall(nodes.math)):
+        parent = formula.parent
+        at = parent.index(formula)
+        for text in parent.children[at + 1 : at + 2]:
+            if isinstance(text, nodes.Text) and (stop := re.match(r"[.,;:!?)’”]+", text)):
+                pair = nodes.inline("", "", formula, nodes.Text(stop[0]), classes=["fn-unbroken"])
+                parent[at : at + 2] = [pair, nodes.Text(text[stop.end() :])]
+
+
 def choose_scripts(
     app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None
 ) -> None:
@@ -131,6 +143,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("env-before-read-docs", deal_pages)
     app.connect("doctree-read", refuse_failures)
     app.connect("doctree-read", mark_boxes)
+    app.connect("doctree-read", hold_punctuation)
     app.connect("doctree-read", downloads.note_figures)
     app.connect("env-updated", gallery.pages_to_rewrite)
     app.connect("doctree-resolved", gallery.fill)

@@ -114,11 +114,6 @@ def _readout(scene: Scene, readout: Readout, entry: Entry) -> str:
 def _handles(scene: Scene, panel: Panel, backdrop: Backdrop) -> str:
     if not panel.handles:
         return ""
-    left, top, width, height = backdrop.box
-    place = (
-        f"left:{left / WIDTH:.3%};width:{width / WIDTH:.3%};"
-        f"top:{top / backdrop.height:.3%};height:{height / backdrop.height:.3%}"
-    )
     handles = "".join(
         f'<div class="fn-handle" data-control="{list(scene.controls).index(point.name)}" '
         f'tabindex="0" role="slider" aria-label="{escape(point.label)}: drag, or use the arrow '
@@ -127,7 +122,7 @@ def _handles(scene: Scene, panel: Panel, backdrop: Backdrop) -> str:
         for point in panel.handles
     )
     limits = [[float(end) for end in ends] for ends in (panel.xlim, panel.ylim)]
-    return f'<div class="fn-field" style="{place}" data-limits="{limits}">{handles}</div>'
+    return f'<div class="fn-field" style="{backdrop.place}" data-limits="{limits}">{handles}</div>'
 
 
 def _control(control: Control, value: Any) -> str:
@@ -138,16 +133,16 @@ def _control(control: Control, value: Any) -> str:
         field, longest = "", re.sub(r"\d", "0", shown) + "−0"
     elif isinstance(control, Choice):
         options = "".join(f"<option>{escape(text)}</option>" for text in control.labels)
-        field, longest = f"<select {name}>{options}</select>", ""
+        field, longest = f"<select {name}>{options}</select>", max(control.labels, key=len)
     else:
         field = (
-            f'<input type="range" {name} min="0" max="{len(control.stops) - 1}" '
-            f'value="{control.position(value)}">'
+            f'<span class="fn-track"><input type="range" {name} min="0" '
+            f'max="{len(control.stops) - 1}" value="{control.position(value)}"></span>'
         )
         longest = max(map(control.text, control.stops), key=len)
     return (
         f'<div class="fn-control fn-{type(control).__name__.lower()}"><span>{label}</span>{field}'
-        f'<span class="fn-value" data-longest="{longest}"><span>{shown}</span></span></div>'
+        f'<span class="fn-value" data-longest="{escape(longest)}"><span>{shown}</span></span></div>'
     )
 
 

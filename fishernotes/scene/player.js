@@ -12,8 +12,8 @@ function formulaPath({ x, y, end }, values) {
   const [xs, ys] = [values[x], values[y]];
   let data = "";
   let pen = "M";
-  for (let i = 0, n = Math.max(xs.length ?? 1, ys.length ?? 1); i < n; i++) {
-    const [across, down] = [element(xs, i), element(ys, i)];
+  for (let i = 0, n = Math.max(xs.length, ys.length); i < n; i++) {
+    const [across, down] = [xs[i % xs.length], ys[i % ys.length]];
     if (!Number.isNaN(across + down)) {
       data += `${pen}${Math.round(across)} ${Math.round(down)}`;
       pen = "L";
@@ -23,7 +23,7 @@ function formulaPath({ x, y, end }, values) {
 }
 
 function formulaText({ parts, missing }, values) {
-  const number = (part) => element(values[part[0]], 0);
+  const number = (part) => values[part[0]][0];
   const lost = parts.some((part) => Array.isArray(part) && !Number.isFinite(number(part)));
   if (lost && missing !== null) return missing;
   return parts.map((part) => (Array.isArray(part) ? fixed(number(part), part[1]) : part)).join("");
@@ -34,6 +34,8 @@ function controlText({ texts, decimals }, position) {
   const parts = position.flatMap((v, k) => (decimals[k] === null ? [] : fixed(v, decimals[k])));
   return parts.length > 1 ? `(${parts.join(", ")})` : parts.join("");
 }
+
+const same = (a, b) => String(a) === String(b);
 
 // Replacing the text node instead would make the browser match the whole page's styles again.
 function write(span, text) {
@@ -52,14 +54,17 @@ function mount(figure, onMove = () => {}) {
   const all = (selector) => [...figure.querySelectorAll(selector)];
   const script = JSON.parse(figure.querySelector("script").textContent);
   const { controls } = script;
-  const replay = compile(script.tape);
   const [marks, readouts, handles] = [".fn-mark", ".fn-readout > span", ".fn-handle"].map(all);
   const labels = all(".fn-value > span");
   const inputs = all(".fn-control").map((row) => row.querySelector("input, select"));
   const start = controls.map((control) => control.start);
-  let positions = start;
+  const replay = compile(script.tape, start);
+  const drawn = marks.map((mark) => mark.getAttribute("d"));
+  let positions = [];
 
   function show(next) {
+    const moved = next.map((position, i) => !same(position, positions[i]));
+    if (!moved.includes(true)) return;
     positions = next;
     const values = replay(positions);
     const row = ({ by, rows }) =>
@@ -67,13 +72,14 @@ function mount(figure, onMove = () => {}) {
     script.marks.forEach((mark, i) => {
       if (!mark.rows && !("x" in mark)) return;
       const data = mark.rows ? row(mark) : formulaPath(mark, values);
-      if (data !== marks[i].getAttribute("d")) marks[i].setAttribute("d", data);
+      if (data !== drawn[i]) marks[i].setAttribute("d", (drawn[i] = data));
     });
     script.readouts.forEach((readout, i) => {
       if (readout.rows) write(readouts[i], row(readout));
       else if (readout.parts) write(readouts[i], formulaText(readout, values));
     });
     controls.forEach((control, i) => {
+      if (!moved[i]) return;
       write(labels[i], controlText(control, positions[i]));
       if (control.stops) {
         inputs[i].value = positions[i];
@@ -82,10 +88,25 @@ function mount(figure, onMove = () => {}) {
     });
     for (const handle of handles) {
       const i = handle.dataset.control;
-      const [x, y] = limitsOf(handle.parentNode).map(([a, b], k) => (positions[i][k] - a) / (b - a));
-      Object.assign(handle.style, { left: `${100 * x}%`, top: `${100 * (1 - y)}%` });
+      if (!moved[i]) continue;
       handle.setAttribute("aria-valuenow", positions[i][0]);
       handle.setAttribute("aria-valuetext", labels[i].textContent);
+      if (!handle.matches(".fn-held")) place(handle);
+    }
+  }
+
+  function place(handle) {
+    const point = positions[handle.dataset.control];
+    const [x, y] = limitsOf(handle.parentNode).map(([a, b], k) => (point[k] - a) / (b - a));
+    Object.assign(handle.style, { left: `${100 * x}%`, top: `${100 * (1 - y)}%` });
+  }
+
+  // A point's mark follows a drag. Its handles wait unseen until the end, because moving one makes
+  // the browser sort the whole page into layers again.
+  function hold(i, held) {
+    for (const handle of handles.filter((handle) => Number(handle.dataset.control) === i)) {
+      handle.classList.toggle("fn-held", held);
+      place(handle);
     }
   }
 
@@ -102,7 +123,7 @@ function mount(figure, onMove = () => {}) {
       move(i, input.selectedIndex ?? input.valueAsNumber);
     }),
   );
-  for (const field of all(".fn-field")) addDragging(field, controls, (i) => positions[i], move);
+  for (const field of all(".fn-field")) addDragging(field, controls, (i) => positions[i], move, hold);
   figure.querySelector(".fn-reset").onclick = () => {
     pause();
     moveAll(start);
@@ -123,11 +144,11 @@ function addPlay(figure, { controls, sweep }, current, move) {
   function pause() {
     cancelAnimationFrame(request);
     request = null;
-    button.textContent = "Play";
+    write(button, "Play");
   }
   button.onclick = () => {
     if (request !== null) return pause();
-    button.textContent = "Pause";
+    write(button, "Pause");
     const [from, began] = [current() + 1, performance.now()];
     (function tick() {
       const stop = (from + Math.floor((stops * (performance.now() - began)) / SWEEP_MS)) % stops;
@@ -140,7 +161,7 @@ function addPlay(figure, { controls, sweep }, current, move) {
 
 const limitsOf = (field) => JSON.parse(field.dataset.limits);
 
-function addDragging(field, controls, current, move) {
+function addDragging(field, controls, current, move, hold) {
   const handles = [...field.children];
   const put = (handle, point) => {
     const i = Number(handle.dataset.control);
@@ -162,9 +183,11 @@ function addDragging(field, controls, current, move) {
   let dragging = false;
   field.onpointerdown = (event) => {
     if (event.button) return;
+    release();
     held = nearest(event);
     // A finger that lands away from a handle may be scrolling, so it moves one only when it lifts.
     dragging = event.pointerType !== "touch" || event.target !== field;
+    if (dragging) hold(Number(held.dataset.control), true);
     field.setPointerCapture(event.pointerId);
   };
   field.onpointermove = (event) => {
@@ -173,9 +196,13 @@ function addDragging(field, controls, current, move) {
   field.onpointerup = (event) => {
     if (held) follow(held, event);
     held?.focus({ preventScroll: true });
-    held = null;
+    release();
   };
-  field.onpointercancel = () => (held = null);
+  function release() {
+    if (held) hold(Number(held.dataset.control), false);
+    held = null;
+  }
+  field.onpointercancel = release;
   const arrows = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], ArrowUp: [0, 1] };
   field.onkeydown = (event) => {
     if (!(event.key in arrows)) return;

@@ -20,6 +20,9 @@ from fishernotes.scene.theme import INK, THEMES, styled
 WIDTH = 288  # points: type stays readable when this is a phone's width
 UNITS = 10  # a mark's coordinates are whole tenths of a point
 ENDINGS = {"line": "", "fill": "z", "points": "h0"}  # "h0" makes the last point a middle one
+_MARKER = 'markerUnits="userSpaceOnUse" overflow="visible"'
+# Unseen, and wider than any mark: while their joint outline stays put, so do the browser's layers.
+_BOUNDS = '<rect x="-1e6" y="-1e6" width="2e6" height="2e6" fill-opacity="0"/>'
 
 
 @dataclass(frozen=True)
@@ -34,6 +37,15 @@ class Backdrop:
     def extent(self) -> tuple[int, int]:
         """The width and height of the axes in the marks' units."""
         return round(self.box[2] * UNITS), round(self.box[3] * UNITS)
+
+    @property
+    def place(self) -> str:
+        """CSS that lays an element over the axes."""
+        left, top, width, height = self.box
+        return (
+            f"left:{left / WIDTH:.3%};width:{width / WIDTH:.3%};"
+            f"top:{top / self.height:.3%};height:{height / self.height:.3%}"
+        )
 
     def to_units(self, x: Any, y: Any) -> tuple[Any, Any]:
         """From fractions of the axes to the marks' coordinates, in which y runs down."""
@@ -75,12 +87,16 @@ def _backdrop(axes: PanelAxes, box: Bbox, pad: float) -> Backdrop:
 
 def panel_svg(panel: Panel, backdrop: Backdrop, paths: list[str], owner: str) -> str:
     """The panel with its marks on `paths`. Ids start with "fn-id", then differ with `owner`."""
-    box = 'x="{:.2f}" y="{:.2f}" width="{:.2f}" height="{:.2f}"'.format(*backdrop.box)
     marks = "".join(map(_mark_svg, range(len(paths)), panel.marks, paths))
+    # As a marker the backdrop is one picture to the browser. Otherwise each of its glyphs is a
+    # piece to be sorted into layers again whenever anything on the page moves.
     text = (
-        f'<svg viewBox="0 0 {WIDTH} {backdrop.height}" aria-hidden="true">{backdrop.drawing}'
-        f'<svg {box} viewBox="0 0 {backdrop.extent[0]} {backdrop.extent[1]}" '
-        f'preserveAspectRatio="none" class="fn-marks">{marks}</svg></svg>'
+        f'<svg viewBox="0 0 {WIDTH} {backdrop.height}" aria-hidden="true">'
+        f'<marker id="backdrop" {_MARKER}>{backdrop.drawing}</marker>'
+        '<path d="M0 0h0" marker-start="url(#backdrop)"/></svg>'
+        f'<svg class="fn-marks" style="{backdrop.place}" preserveAspectRatio="none" '
+        f'viewBox="0 0 {backdrop.extent[0]} {backdrop.extent[1]}" aria-hidden="true">'
+        f"{_BOUNDS}{marks}</svg>"
     )
     prefix = "fn-id" + hashlib.sha256((owner + text).encode()).hexdigest()[:6]
     return re.sub(r'( id="|href="#|url\(#)', rf"\1{prefix}", text)
@@ -116,8 +132,7 @@ def _mark_svg(number: int, mark: Mark, data: str) -> str:
         return f'{path} {stroke} stroke-dasharray="{dashes or "none"}"/>'
     paint = stroke if mark.marker in STROKED_MARKERS else fill
     return (
-        f'<marker id="m{number}" markerUnits="userSpaceOnUse" overflow="visible">'
-        f"{_glyph(mark)} {paint}/></marker>"
+        f'<marker id="m{number}" {_MARKER}>{_glyph(mark)} {paint}/></marker>'
         f'{path} fill="none" marker-start="url(#m{number})" marker-mid="url(#m{number})"/>'
     )
 

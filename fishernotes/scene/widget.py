@@ -21,6 +21,7 @@ class SceneWidget(anywidget.AnyWidget):
     _css = asset("player.css")
     _html = traitlets.Unicode().tag(sync=True)
     _positions: "traitlets.List[Any]" = traitlets.List().tag(sync=True)
+    _observed = traitlets.Bool().tag(sync=True)
 
     def __init__(self, scene: Scene, traits: dict[str, str]) -> None:
         self._scene = scene
@@ -30,7 +31,13 @@ class SceneWidget(anywidget.AnyWidget):
         self._follow_player()
         self.observe(self._follow_player, "_positions")
         self.observe(self._lead_player, list(traits))
+        self._observed = False  # the widget's own observers can wait
         self.on_msg(self._send_download)
+
+    def observe(self, *args: Any, **kwargs: Any) -> None:
+        """As for any widget. From now on the player sends every move, not only the last."""
+        super().observe(*args, **kwargs)
+        self._observed = True
 
     def bundle(self) -> dict[str, Any]:
         """The widget, plain HTML for viewers that have no kernel, and text."""

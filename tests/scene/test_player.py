@@ -120,7 +120,7 @@ def test_every_operation_replays_as_numpy_computes_it(browser):
     with browser.new_page() as page:
         page.add_script_tag(content=asset("replay.js"))
         values = page.evaluate(
-            "([tape, positions]) => compile(tape)(positions)",
+            "([tape, at]) => compile(tape, at)(at).map((value) => [...value])",
             [[list(operation) for operation in tape.operations], [a.tolist(), b.tolist()]],
         )
     for name, place in places.items():

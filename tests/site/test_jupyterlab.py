@@ -25,7 +25,8 @@ def pytest_generate_tests(metafunc):
 
 @pytest.fixture(scope="module")
 def address(browser, pytestconfig):
-    with serve(pytestconfig.getoption("lab_python")) as address:
+    # Without windowing every cell is drawn, so its text can be read.
+    with serve(pytestconfig.getoption("lab_python"), windowingMode="none") as address:
         yield address
 
 
