@@ -59,23 +59,24 @@ def _timed(work: Callable[[Scene], None], name: str) -> float:
     return cpu_seconds(lambda: work(find(name).make()), repeats=1)
 
 
-def _compare(what: str, ours, against: str, baseline, goal: float, names: list[str]) -> list[Row]:
-    """The worst, median and best figure."""
+def _fresh(work: Callable[[Scene], None], name: str) -> float:
+    with ProcessPoolExecutor(1, get_context("fork")) as process:
+        return process.submit(_timed, work, name).result()
 
-    def fresh(work: Callable[[Scene], None], name: str) -> float:
-        with ProcessPoolExecutor(1, get_context("fork")) as process:
-            return process.submit(_timed, work, name).result()
 
-    costs = {name: (fresh(ours, name), fresh(baseline, name)) for name in names}
-    ranked = sorted(names, key=lambda name: costs[name][1] / costs[name][0])
+def ranked_rows(
+    what: str, costs: dict[str, tuple[float, float]], against: str, goal: float, unit: str = "s"
+) -> list[Row]:
+    """The worst, median and best figure, from each one's cost and its baseline's."""
+    ranked = sorted(costs, key=lambda name: costs[name][1] / costs[name][0])
     met = sum(theirs / mine >= goal for mine, theirs in costs.values())
     chosen = {
-        f"worst ({met} of {len(names)} meet the goal)": ranked[0],
+        f"worst ({met} of {len(costs)} meet the goal)": ranked[0],
         "median": ranked[len(ranked) // 2],
         "best": ranked[-1],
     }
     return [
-        Row(f"{what}, {rank}: `{name}`", costs[name][0], against, costs[name][1], goal)
+        Row(f"{what}, {rank}: `{name}`", costs[name][0], against, costs[name][1], goal, unit)
         for rank, name in chosen.items()
     ]
 
@@ -88,9 +89,11 @@ def run(names: list[str] | None = None) -> list[Row]:
     for work in (our_display, plain_display, our_gif):
         work(warm)
     names = names or everything
+    gifs = {name: (_fresh(our_gif, name), _fresh(redrawn_gif, name)) for name in names}
+    displays = {name: (_fresh(our_display, name), _fresh(plain_display, name)) for name in names}
     return [
-        *_compare("`scene.gif()`", our_gif, "`FuncAnimation`, Pillow", redrawn_gif, 4, names),
-        *_compare("First display", our_display, "one matplotlib still", plain_display, 1, names),
+        *ranked_rows("`scene.gif()`", gifs, "`FuncAnimation`, Pillow", 4),
+        *ranked_rows("First display", displays, "one matplotlib still", 1),
     ]
 
 

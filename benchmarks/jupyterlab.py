@@ -33,17 +33,16 @@ NOTEBOOK = "window.jupyterapp?.shell.currentWidget"
 
 
 @contextmanager
-def serve(python: str = sys.executable) -> Iterator[str]:
+def serve(python: str = sys.executable, **notebook_settings: str) -> Iterator[str]:
     """Serve a copy of the chapters, at an address with ``{}`` for a notebook's name."""
     token = secrets.token_hex()
     with TemporaryDirectory() as private:
         folder = shutil.copytree(CHAPTERS, Path(private, "chapters"))
         names = ["JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR"]
         env = os.environ | dict.fromkeys(names, private) | {"JUPYTER_TOKEN": token}
-        # Keep every cell on the page, not only those in view.
         settings = Path(private, "lab/user-settings/@jupyterlab/notebook-extension")
         settings.mkdir(parents=True)
-        (settings / "tracker.jupyterlab-settings").write_text('{"windowingMode": "none"}')
+        (settings / "tracker.jupyterlab-settings").write_text(json.dumps(notebook_settings))
         command = [python, "-m", "jupyterlab", "--log-level=ERROR", *OPTIONS]
         with subprocess.Popen(command, cwd=folder, env=env) as server:
             try:
