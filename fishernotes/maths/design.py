@@ -11,8 +11,15 @@ from numpy.typing import ArrayLike
 from fishernotes.maths import results
 from fishernotes.maths.averaging import covariances, log_determinants
 from fishernotes.maths.design_model import DesignModel
-from fishernotes.maths.design_search import Criterion, Plan, gain, search
-from fishernotes.maths.design_table import Table, check_size, first_points, steps, whitening
+from fishernotes.maths.design_search import Criterion, Plan, search
+from fishernotes.maths.design_table import (
+    Table,
+    check_size,
+    first_points,
+    steps,
+    transformed,
+    whitening,
+)
 from fishernotes.maths.distribution import Array, Model
 from fishernotes.maths.errors import NotAccurateError
 from fishernotes.maths.scenarios import Prior, Scenarios, checked_weights, real_array
@@ -52,9 +59,9 @@ class Problem:
     def gain(self, plan: Plan, points: ArrayLike) -> Array:
         matrices = self.matrices(np.append(plan.points, points))
         white = whitening(matrices)
-        support, others = np.split(white @ matrices @ white.mT, [len(plan.points)])
+        support, others = np.split(transformed(matrices, white), [len(plan.points)])
         criterion = Criterion(self.criterion, self.scenarios.weights, white)
-        return gain(criterion.assess(plan.weights, support)[1], others)
+        return criterion.assess(plan.weights, support).gain(others)
 
     def table(self) -> Table:
         """The information over the interval, short of an end at which the model is undefined."""
@@ -75,7 +82,7 @@ class Problem:
         self.model.anchor(points, matrices)
         table = Table(self.matrices, points, matrices)
         # If a design that uses every point is blind in some direction, so is every other.
-        covariances(table.raw.mean(axis=0), self.model.names, self._every_design)
+        covariances(table.mean, self.model.names, self._every_design)
         return table
 
     def _unbounded(self, end: int) -> ValueError:
@@ -225,11 +232,12 @@ def optimal_design(
     def gains(plan: Plan, points: Array, scenarios: Scenarios) -> Array:
         return posed(scenarios).gain(plan, points)
 
+    plan = None
     while True:  # until more quadrature nodes would not change the certificate
         problem = posed(belief.scenarios())
         table = problem.table()
         loss = Criterion(problem.criterion, problem.scenarios.weights, table.whitening)
-        plan, greatest = search(table, loss)
+        plan, greatest = search(table, loss, plan)
         probes = np.interp(np.linspace(0, table.distances[-1], 25), table.distances, table.points)
         if not belief.refine(partial(gains, plan, probes), same_verdict):
             break

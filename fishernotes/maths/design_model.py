@@ -102,10 +102,9 @@ def _same_members(together: Distribution | None, alone: list[Distribution | None
     """Whether an array of settings gave the same distributions as each setting by itself."""
     if together is None or together.shape != (len(alone),):
         return False
-    for index, dist in enumerate(alone):
-        if dist is None or dist.shape or dist.event_shape:
-            return False
-        x = dist.quantile(0.7)
-        if not np.isclose(together.log_density(x)[index], dist.log_density(x), rtol=1e-12, atol=0):
-            return False
-    return True
+    singles = [dist for dist in alone if not (dist is None or dist.shape or dist.event_shape)]
+    if len(singles) < len(alone):
+        return False
+    x = together.quantile(0.7)
+    expected = [dist.log_density(value) for dist, value in zip(singles, x, strict=True)]
+    return np.allclose(together.log_density(x), expected, rtol=1e-12, atol=0)

@@ -1,27 +1,46 @@
-"""The search for an optimal design, and its certificate from the equivalence theorem."""
+"""The search for an optimal design, and its certificate from the equivalence theorem.
 
-from collections.abc import Iterator
+A few sweeps over the table show roughly where the points belong. Newton's method then moves the
+points and their weights on the model itself, and a point is added wherever the gain still passes 1.
+"""
+
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
-from scipy.interpolate import CubicSpline
 
-from fishernotes.maths.design_table import Table
-from fishernotes.maths.distribution import Array
+from fishernotes.maths.design_table import MAX_SPLITS, Table, split, transformed
+from fishernotes.maths.distribution import Array, Index
 
 MAX_SUPPORT = 50
-MAX_TRIALS = 40_000  # evaluations of the loss, so that a hopeless search ends
+NEWTON_STEPS = 40  # between one added point and the next
 CERTIFIED_GAIN = 1 + 1e-4  # no design is returned with a greater gain anywhere
-WANTED_GAIN = 1 + 1e-6
-THINNED_GAIN = 1 + 3e-5  # about the error of a prior's quadrature, so not worth another point
-NUDGES = np.array([-1e-3, -3e-5, 3e-5, 1e-3])  # a peak at a kink hides between the table's points
+WANTED_GAIN = 1 + 2e-5  # about the error of a prior's quadrature, so not worth another point
+ROUNDING = 1e-14  # of the loss
+NUDGE = 1e-3  # the step of the differences along the design variable, in reaches
 
 
 class Plan(NamedTuple):
     points: Array
     weights: Array
+
+
+class Verdict(NamedTuple):
+    """A design's loss, and for each scenario a W with Wᵀ M W = 1 and a Q that weighs its errors.
+
+    The loss falls at the rate tr(Qᵀ Wᵀ A W Q), summed over the scenarios, as A is added to M.
+    """
+
+    loss: float
+    frames: Array
+    stakes: Array
+
+    def gain(self, matrices: Array) -> Array:
+        """The worth of one more observation at each point, relative to the design's average one."""
+        half = self.frames @ self.stakes
+        return np.asarray(matrices.reshape(len(matrices), -1) @ (half @ half.mT).ravel())
 
 
 @dataclass(frozen=True)
@@ -36,178 +55,203 @@ class Criterion:
     prior: Array
     whitening: Array
 
-    def assess(self, weights: Array, matrices: Array) -> tuple[float, Array]:
-        """The loss of a design, and minus its derivative with respect to each scenario's M."""
+    def assess(self, weights: Array, matrices: Array) -> Verdict:
         k = matrices.shape[-1]
-        values, vectors = np.linalg.eigh(np.einsum("p,psij->sij", weights, matrices))
+        total = (weights @ matrices.reshape(len(weights), -1)).reshape(-1, k, k)
+        values, vectors = np.linalg.eigh(total)
         values = np.maximum(values, 1e-15)  # a singular trial design is very bad, not an error
-        inverse = vectors / values[:, None, :] @ vectors.mT
-        prior = self.prior[:, None, None]
+        frames, shares = vectors / np.sqrt(values)[:, None], np.sqrt(self.prior)[:, None, None]
         if self.name == "D":
-            return -self.prior @ np.log(values).sum(axis=1) / k, prior * inverse / k
-        half = inverse @ self.whitening  # the trace is taken in the user's own parameters
-        trace = np.sum(prior * half * self.whitening)
-        return np.log(trace), prior * (half / trace) @ half.mT
+            loss = -self.prior @ np.log(values).sum(axis=1) / k
+            return Verdict(loss, frames, shares * (np.eye(k) / k**0.5))
+        stakes = shares * (self.whitening @ frames).mT  # the trace is in the user's parameters
+        trace = np.vdot(stakes, stakes)
+        return Verdict(np.log(trace), frames, stakes / np.sqrt(trace))
 
-    def loss(self, weights: Array, matrices: Array) -> float:
-        return self.assess(weights, matrices)[0]
+    def hessian(self, verdict: Verdict, matrices: Array) -> Array:
+        """The second derivatives of the loss, as multiples of these matrices are added to M."""
+        rows = (transformed(matrices, verdict.frames) @ verdict.stakes).reshape(len(matrices), -1)
+        if self.name == "D":
+            return np.asarray(rows @ rows.T)
+        gains = verdict.gain(matrices)
+        return np.asarray(2 * rows @ rows.T - np.outer(gains, gains))
 
 
-def gain(derivative: Array, matrices: Array) -> Array:
-    """The worth of one more observation at each point, relative to the design's average one."""
-    return np.asarray(np.einsum("sij,psij->p", derivative, matrices))
-
-
-def search(table: Table, criterion: Criterion) -> tuple[Plan, float]:
-    """The optimal design and its greatest gain: solve on the table, zoom in, and solve again."""
-    plan, greatest, trials = first_plan(table), np.inf, 0
-    for attempt in range(12):
-        before = table.distance(plan.points)
-        curve = Curve(table, criterion, smooth=attempt < 5, trials=trials)
-        plan = curve.best_plan(plan)
-        moved = np.abs(before[:, None] - table.distance(plan.points)).min(axis=0).max()
-        finished = attempt > 2 or curve.trials > MAX_TRIALS or (attempt > 0 and moved < 1e-4)
-        if finished:
-            plan = curve.merge(tidy(curve.thin(plan), table))
-        rivals, heights = curve.peaks(plan)
-        if finished:  # the certificate rests on the model's own matrices alone
-            beside = plan.points + table.reach(plan.points) * NUDGES[:, None]
-            others = np.append(rivals, beside).clip(table.points[0], table.points[-1])
-            exact = table.at(np.hstack([plan.points, others]))
-            _, derivative = criterion.assess(plan.weights, exact[: len(plan.points)])
-            greatest = gain(derivative, np.concatenate([exact, table.matrices])).max()
-            foreseen = np.clip(heights[0], 1, THINNED_GAIN)
-            if greatest <= (foreseen + 1e-5 if attempt < 6 else CERTIFIED_GAIN):
-                return plan, max(float(greatest), 1)
-        if (trials := curve.trials) > MAX_TRIALS:
+def search(table: Table, criterion: Criterion, start: Plan | None = None) -> tuple[Plan, float]:
+    """The optimal design and its greatest gain."""
+    plan, best, least = start or first_plan(table, criterion), None, np.inf
+    for _ in range(2 * MAX_SUPPORT):
+        trial = polish(Trial(table, criterion, plan))
+        peak, greatest = trial.highest_gain()
+        if greatest < least:
+            best, least = trial.plan, greatest
+        elif least <= CERTIFIED_GAIN:  # good enough, and more points have stopped helping
             break
-        table.zoom(np.hstack([plan.points, rivals[:1]]))
-    raise ValueError(
-        f"no design could be certified: the best one found has a gain of {greatest:.6g}, where an "
-        "optimal one has 1. Narrow the prior or the interval, or rewrite the model in parameters "
-        "that are less alike, for example by centring the design variable"
-    )
+        if least <= WANTED_GAIN or len(trial.plan.points) >= MAX_SUPPORT:
+            break
+        plan = trial.including(peak)
+    if best is None or least > CERTIFIED_GAIN:
+        raise ValueError(
+            f"no design could be certified: the best one found has a gain of {least:.6g}, where an "
+            "optimal one has 1. Narrow the prior or the interval, or rewrite the model in "
+            "parameters that are less alike, for example by centring the design variable"
+        )
+    return best, max(least, 1)
 
 
-def first_plan(table: Table) -> Plan:
-    """Up to k points, each the best at filling in what the earlier ones missed."""
-    k = table.matrices.shape[-1]
-    total, chosen = 1e-3 * np.eye(k), []
-    for _ in range(k):
-        chosen.append(np.linalg.slogdet(total + table.matrices)[1].sum(axis=1).argmax())
-        total = total + table.matrices[chosen[-1]]
-    points = np.unique(table.points[chosen])
-    return Plan(points, np.full(len(points), 1 / len(points)))
+def peaks(values: Array) -> Index:
+    """Where the values have a local maximum; the first place, on a plateau."""
+    starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
+    rising = np.concatenate([[True], values[starts[1:]] > values[starts[:-1]], [False]])
+    return starts[rising[:-1] & ~rising[1:]]
 
 
-def tidy(plan: Plan, table: Table) -> Plan:
-    """Put a point exactly on an end, or on zero, when the model cannot tell it from there."""
-    points = plan.points
-    for landmark in np.clip([0, np.inf, -np.inf], table.points[0], table.points[-1]):
-        change = np.abs(table.distance(points) - table.distance(landmark))
-        change -= np.abs(points - landmark) / np.ptp(table.points)
-        points = np.where(change < 1e-6, landmark, points)
-    return Plan(points, plan.weights)
+def first_plan(table: Table, criterion: Criterion) -> Plan:
+    """Spread weight over the table, let it drift to where the gain is high, and gather it there."""
+    weights = np.gradient(table.distances)
+    power = 1.5 if criterion.name == "D" else 0.75  # at 2 and 1, the weights would swing for ever
+    for _ in range(12):
+        gains = criterion.assess(weights / weights.sum(), table.matrices).gain(table.matrices)
+        weights = weights * np.maximum(gains, 0) ** power
+    gains = gains.round(7)  # so that rounding error makes no peaks
+    tops = peaks(gains)
+    tops = np.sort(tops[np.argsort(-gains[tops])[: MAX_SUPPORT // 2]])
+    valleys = [left + gains[left:right].argmin() for left, right in pairwise(tops)]
+    weights = np.add.reduceat(weights, [0, *valleys])
+    worthy = gains[tops] > 0.8 * min(gains.max(), 1)
+    tops, weights = tops[worthy], weights[worthy] / weights[worthy].sum()
+    # Peaks that have not yet parted leave the design blind in some direction.
+    for _ in range(MAX_SUPPORT - len(tops)):
+        gains = criterion.assess(weights, table.matrices[tops]).gain(table.matrices)
+        if gains.max() < 3:
+            break
+        tops = np.append(tops, gains.argmax())
+        weights = with_one_more(criterion, weights, table.matrices[tops])
+    return Plan(table.tidy(table.points[tops]), weights)
 
 
-class Curve:
-    """The design problem on matrices interpolated from a table, where trials cost little."""
+def with_one_more(criterion: Criterion, weights: Array, matrices: Array) -> Array:
+    """The weights, after the last of the matrices is given about its best share."""
+    for share in 0.5 * 4.0 ** -np.arange(20):
+        mixed = np.append((1 - share) * weights, share)
+        if criterion.assess(mixed, matrices).gain(matrices[-1:]) > 1:
+            break
+    return mixed
 
-    def __init__(self, table: Table, criterion: Criterion, smooth: bool, trials: int) -> None:
-        self.table, self.criterion, self.roots = table, criterion, table.roots(smooth)
-        self.trials = trials
 
-    def matrices(self, points: Array) -> Array:
-        roots = self.roots(points)
-        return np.asarray(roots @ roots)
+class Trial:
+    """A design, with the model's matrices at each point and at two places just beside it."""
 
-    def loss(self, plan: Plan) -> float:
-        return self.criterion.loss(plan.weights, self.matrices(plan.points))
+    def __init__(self, table: Table, criterion: Criterion, plan: Plan) -> None:
+        order = np.argsort(plan.points)
+        points, weights = plan.points[order], plan.weights[order] / plan.weights.sum()
+        self.table, self.criterion, self.plan = table, criterion, Plan(points, weights)
+        self.reach = table.reach(points)
+        self.room = np.array([points - table.points[0], table.points[-1] - points]) / self.reach
+        # One nudge each way, unless an end is in the way.
+        self.nudges = NUDGE * np.where(self.room > NUDGE, [[-1], [1]], [[2], [-2]])
+        self.places = np.vstack([points, points + self.nudges * self.reach])
+        self.matrices = table.at(self.places.ravel()).reshape(3, -1, *table.matrices.shape[1:])
+        self.verdict = criterion.assess(weights, self.matrices[0])
 
-    def best_plan(self, plan: Plan) -> Plan:
-        """Add a point at the highest peak of the gain, until no peak passes 1."""
-        best = np.inf
-        while True:
-            plan = self.merge(self.polish(plan))
-            peaks, heights = self.peaks(plan)
-            previous, best = best, self.loss(plan)
-            stuck = best > previous - 1e-13 or len(plan.points) >= MAX_SUPPORT
-            if heights[0] < WANTED_GAIN or stuck or self.trials > MAX_TRIALS:
-                return plan
-            points = np.append(plan.points, peaks[0])
-            shares = 4.0 ** -np.arange(1, 20)
-            plans = (Plan(points, np.append((1 - s) * plan.weights, s)) for s in shares)
-            plan = min(plans, key=self.loss)
+    def newton_step(self) -> tuple[Array, Array]:
+        """The change in each weight, and the move of each point in reaches.
 
-    def peaks(self, plan: Plan) -> tuple[Array, Array]:
-        """Where the gain is greatest, and its values there, highest first."""
-        _, derivative = self.criterion.assess(plan.weights, self.matrices(plan.points))
-        points, gains = self.table.points, gain(derivative, self.table.matrices)
-        turns = CubicSpline(points, gains / gains.max()).derivative().roots(extrapolate=False)
-        candidates = np.append(turns[np.isfinite(turns)], points[gains.argmax()])
-        heights = gain(derivative, self.matrices(candidates))
-        order = np.argsort(-heights)[: 2 * len(plan.points) + 2]
-        return candidates[order], heights[order]
-
-    def polish(self, plan: Plan) -> Plan:
-        """Move the points and weights to the nearest minimum of the loss.
-
-        The variables are √weight and √weight × distance moved, in which the loss is about equally
-        curved however small a weight is. Adding the total weight to the loss makes that total 1
-        at the minimum, with no constraint.
+        The variables are weight and weight × move, in which M is linear but for the bend in each
+        point's own matrix. So the Hessian is the criterion's, plus the bend of the gain at each
+        point. Adding the total weight to the loss makes that total 1, with no constraint.
         """
-        count, low, high = len(plan.points), self.table.points[0], self.table.points[-1]
-        unit = self.table.reach(plan.points) / np.sqrt(plan.weights)
+        weights, count = self.plan.weights, len(self.plan.weights)
+        centre, (a, b) = self.matrices[0], self.nudges[..., None, None, None]
+        first, second = (self.matrices[1] - centre) / a, (self.matrices[2] - centre) / b
+        bends = (second - first) / (b - a)
+        directions = np.concatenate([centre, first - a * bends])
+        gain, slope, bend = self.verdict.gain(np.concatenate([directions, bends])).reshape(3, -1)
+        # On a kink or a jump the differences mean nothing, so the point stays where it is.
+        slope[on_kink := (bend < -10) & (np.abs(slope) < -NUDGE * bend)] = 0
+        stiffness = np.maximum(2 * np.abs(bend), np.abs(slope) / 2) + 1e-6 + 1e12 * on_kink
+        hessian = self.criterion.hessian(self.verdict, directions)
+        hessian[count:, count:] += np.diag(stiffness / weights)
 
-        def unpack(x: Array) -> Plan:
-            return Plan(np.clip(plan.points + unit * x[:count], low, high), x[count:] ** 2)
+        # No weight may fall below zero, and no point pass the nearer end.
+        inwards = np.where(self.room[0] < self.room[1], 1, -1)
+        signs = np.append(np.ones(count), inwards)
+        floor = -np.append(weights, weights * np.minimum(self.room.min(axis=0), 10))
+        gradient = np.append(1 - gain, -slope)
+        step = signs * bounded_minimum(hessian * np.outer(signs, signs), signs * gradient, floor)
+        return step[:count], step[count:] / np.maximum(weights, weights + step[:count])
 
-        def objective(x: Array) -> tuple[float, Array]:
-            points, weights = unpack(x)
-            roots = self.roots(points)
-            matrices = roots @ roots
-            loss, derivative = self.criterion.assess(weights, matrices)
-            by_point = -2 * weights * unit * gain(derivative, roots @ self.roots(points, 1))
-            by_weight = 2 * x[count:] * (1 - gain(derivative, matrices))
-            return loss + weights.sum(), np.hstack([by_point, by_weight])
+    def including(self, point: float) -> Plan:
+        """The plan with this point added or, if that is better, in place of the nearest one."""
+        points, weights = self.plan
+        matrices = np.concatenate([self.matrices[0], self.table.at(np.array([point]))])
+        added = with_one_more(self.criterion, weights, matrices)
+        swapped, nearest = np.append(weights, 0), np.abs(points - point).argmin()
+        swapped[[nearest, -1]] = 0, weights[nearest]
+        best = min(added, swapped, key=lambda w: self.criterion.assess(w, matrices).loss)
+        return Plan(np.append(points, point)[best > 0], best[best > 0])
 
-        bounds: list[Any] = [
-            ((low - t) / u, (high - t) / u) for t, u in zip(plan.points, unit, strict=True)
-        ]
-        bounds += [(-2, 2)] * count
-        start = np.hstack([np.zeros(count), np.sqrt(plan.weights)])
-        options = {"ftol": 1e-15, "maxiter": 100 + 20 * count}
-        found = optimize.minimize(
-            objective, start, jac=True, method="SLSQP", bounds=bounds, options=options
-        )
-        self.trials += found.nfev
-        points, weights = unpack(min(found.x, start, key=lambda x: objective(x)[0]))
-        order = np.argsort(points)
-        weights = np.maximum(weights[order], 1e-30)
-        return Plan(points[order], weights / weights.sum())
+    def without_twins(self) -> Plan:
+        """The plan, with one point for any neighbours whose matrices it cannot tell apart."""
+        points, weights = self.plan
+        if len(points) == 1:
+            return self.plan
+        gaps = np.diag(self.criterion.hessian(self.verdict, np.diff(self.matrices[0], axis=0)))
+        starts = np.flatnonzero(np.append(True, gaps > 1e-6))
+        return Plan(points[starts], np.add.reduceat(weights, starts))
 
-    def merge(self, plan: Plan) -> Plan:
-        """Join neighbours for as long as that costs nothing, which also drops weightless points."""
-        fewer = min(joins(plan), key=self.loss, default=plan)
-        free = fewer is not plan and self.loss(fewer) <= self.loss(plan) + 1e-12
-        return self.merge(fewer) if free else plan
-
-    def thin(self, plan: Plan) -> Plan:
-        """Do without a point if the others can move to make up for it."""
-        fewer = min(joins(plan), key=self.loss, default=plan)
-        if fewer is plan or self.loss(fewer) > self.loss(plan) + 0.1:
-            return plan
-        fewer = self.polish(fewer)
-        return self.thin(fewer) if self.peaks(fewer)[1][0] < THINNED_GAIN else plan
+    def highest_gain(self) -> tuple[float, float]:
+        """Where the gain is greatest, and its value there. This is the certificate."""
+        table, gain = self.table, self.verdict.gain
+        points, order = np.unique(np.append(self.places, table.points), return_index=True)
+        gains = np.concatenate([*map(gain, self.matrices), gain(table.matrices)])[order]
+        for _ in range(MAX_SPLITS):
+            # A peak may rise between two points by as much as it falls to its neighbours. Close in
+            # on any that might then fail the design, or be much the worst if it has failed already.
+            tops = peaks(gains)
+            cells = np.clip([tops - 1, tops], 0, len(points) - 2)
+            possible = gains[tops] + np.abs(np.diff(gains))[cells].max(axis=0)
+            doubtful = possible > max(WANTED_GAIN, 1 + 1.5 * (gains.max() - 1))
+            if not doubtful.any():
+                break
+            cells = np.unique(cells[:, doubtful])
+            points, gains = split(points, gains, cells, lambda x: gain(table.at(x)))
+        return float(points[gains.argmax()]), float(gains.max())
 
 
-def joins(plan: Plan) -> Iterator[Plan]:
-    """The plans in which one pair of neighbours has become a single point."""
-    points, weights = plan
-    for i in range(len(points) - 1):
-        weight = weights[i] + weights[i + 1]
-        point = points[i] + (points[i + 1] - points[i]) * weights[i + 1] / weight
-        yield Plan(
-            np.hstack([points[:i], point, points[i + 2 :]]),
-            np.hstack([weights[:i], weight, weights[i + 2 :]]),
-        )
+def bounded_minimum(hessian: Array, gradient: Array, floor: Array) -> Array:
+    """The x ≥ `floor` that minimises a convex quadratic, which may be flat in some directions."""
+    units = np.sqrt(np.maximum(np.diag(hessian), 1e-30))
+    values, vectors = np.linalg.eigh(hessian / np.outer(units, units))
+    roots = np.sqrt(np.maximum(values, 1e-10))
+    factor = (vectors * roots).T
+    excess, _ = optimize.nnls(
+        factor, -(gradient / units) @ vectors / roots - factor @ (floor * units)
+    )
+    return np.asarray(floor + excess / units)
+
+
+def polish(trial: Trial) -> Trial:
+    """Move the points and weights to the nearest minimum of the loss."""
+    table, criterion, idle = trial.table, trial.criterion, 0
+    for _ in range(NEWTON_STEPS):
+        (points, weights), before = trial.plan, trial.verdict.loss
+        change, move = trial.newton_step()
+        if max(np.abs(change / weights).max(), np.abs(move).max()) < 1e-5:
+            break
+        for share in 4.0 ** -np.arange(5):
+            moved = table.tidy(points + trial.reach * np.clip(share * move, -2, 2))
+            if not (kept := weights + share * change > 1e-9 * weights).any():
+                continue
+            other = Trial(table, criterion, Plan(moved[kept], (weights + share * change)[kept]))
+            if other.verdict.loss < before + ROUNDING:
+                trial = other
+                break
+        # A point that insures against a rare scenario can matter to the gain but not to the loss.
+        idle += trial.verdict.loss > before - ROUNDING
+        if trial.plan.points is points or idle > 3:
+            break
+    fewer = trial.without_twins()
+    if len(fewer.points) < len(trial.plan.points):
+        return polish(Trial(table, criterion, fewer))
+    return trial

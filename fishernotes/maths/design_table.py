@@ -6,7 +6,6 @@ Arrays of matrices have the shape (points, scenarios, k, k).
 from collections.abc import Callable
 
 import numpy as np
-from scipy.interpolate import CubicHermiteSpline, CubicSpline, PchipInterpolator
 
 from fishernotes.maths.bounds import without_units
 from fishernotes.maths.distribution import Array, Index
@@ -14,7 +13,7 @@ from fishernotes.maths.distribution import Array, Index
 MAX_POINTS = 5_000
 MAX_NUMBERS = 20_000_000
 COARSEST_STEP = 0.2  # the largest change between neighbours, as a share of the largest matrix
-QUARTERS = np.array([0.25, 0.5, 0.75])
+MAX_SPLITS = 9  # of any one cell, since a jump is never resolved, only pinned down
 
 
 def first_points(interval: Array, cells: int) -> Array:
@@ -23,110 +22,85 @@ def first_points(interval: Array, cells: int) -> Array:
     width = high - low
     offsets = width / cells * 4.0 ** -np.arange(1, 13)
     near_zero = [-offsets, np.zeros(1), offsets] if low < 0 < high else []
-    points = np.hstack(
+    points = np.concatenate(
         [np.linspace(low, high, cells + 1), low + offsets, high - offsets, *near_zero]
     )
     return np.unique(points[(low <= points) & (points <= high)])
 
 
+def split(
+    points: Array, values: Array, cells: Index, function: Callable[[Array], Array]
+) -> tuple[Array, Array]:
+    """A function's points and values, after cutting each of these cells into seven."""
+    new = (points[cells, None] + np.diff(points)[cells, None] * np.arange(1, 7) / 7).ravel()
+    check_size(len(points) + len(new), values[0].size)
+    points, order = np.unique(np.append(points, new), return_index=True)
+    return points, np.concatenate([values, function(new)])[order]
+
+
 def whitening(matrices: Array) -> Array:
-    """For each scenario, the W that turns the mean matrix M into W M Wᵀ = 1, as far as it can."""
+    """For each scenario, the W that turns the mean matrix M into Wᵀ M W = 1, as far as it can."""
     scaled, units = without_units(matrices.mean(axis=0))
     values, vectors = np.linalg.eigh(scaled)
-    return np.asarray(vectors.mT / np.sqrt(np.maximum(values, 1e-13))[..., None] / units[:, None])
+    return np.asarray(vectors / np.sqrt(np.maximum(values, 1e-13))[:, None] / units[..., None])
+
+
+def transformed(matrices: Array, frames: Array) -> Array:
+    """Wᵀ M W for each symmetric M. One tall product for each scenario beats many tiny ones."""
+    count, scenarios, k, _ = matrices.shape
+    product = matrices.swapaxes(0, 1)
+    for _ in range(2):
+        product = (product.reshape(scenarios, -1, k) @ frames).reshape(scenarios, count, k, k).mT
+    return np.ascontiguousarray(product.swapaxes(0, 1))
 
 
 def steps(matrices: Array) -> Array:
     """The change from each point to the next, relative to the largest matrix of its scenario."""
-    largest = np.linalg.norm(matrices, axis=(2, 3)).max(axis=0)
-    changes = np.linalg.norm(np.diff(matrices, axis=0), axis=(2, 3))
-    return np.asarray((changes / np.where(largest > 0, largest, 1)).max(axis=1))
-
-
-def beside(cells: Array) -> Array:
-    """For each point, the greater of the values in the cells to its left and right."""
-    return np.concatenate([cells[:1], np.maximum(cells[:-1], cells[1:]), cells[-1:]])
+    sizes, changes = (
+        np.einsum("psij,psij->ps", m, m) for m in (matrices, np.diff(matrices, axis=0))
+    )
+    largest = sizes.max(axis=0)
+    return np.asarray(np.sqrt((changes / np.where(largest > 0, largest, 1)).max(axis=1)))
 
 
 class Table:
-    """Matrices at points close enough to interpolate between.
+    """Matrices at points so close that no matrix differs much from the next.
 
     They are held in the coordinates that make their mean the identity, and distances along the
     table are measured by how much they change. Nothing that uses the table can then depend on the
     units of the parameters or of the design variable.
     """
 
-    def __init__(self, exact: Callable[[Array], Array], points: Array, matrices: Array) -> None:
-        self.exact, self.points, self.raw = exact, points, matrices
-        for _ in range(12):  # a jump is never resolved, only pinned down
-            self.whitening = whitening(self.raw)
-            change = steps(self.whiten(self.raw))
-            if not self._split(np.flatnonzero(change > COARSEST_STEP)):
+    def __init__(self, exact: Callable[[Array], Array], points: Array, raw: Array) -> None:
+        for splits in range(MAX_SPLITS + 1):
+            self.whitening = whitening(raw)
+            self.matrices = transformed(raw, self.whitening)
+            change = steps(self.matrices)
+            if change.max() <= COARSEST_STEP or splits == MAX_SPLITS:
                 break
-        # Between points that barely differ, a spline would take rounding error for slope.
-        distance = self._distances(self.whiten(self.raw))
-        _, keep = np.unique(np.floor(distance / 1e-3), return_index=True)
-        keep[-1] = len(distance) - 1
-        self.points, self.raw = self.points[keep], self.raw[keep]
-        self._update()
-
-    def whiten(self, matrices: Array) -> Array:
-        return self.whitening @ matrices @ self.whitening.mT
+            points, raw = split(points, raw, np.flatnonzero(change > COARSEST_STEP), exact)
+        self.exact, self.points, self.mean = exact, points, raw.mean(axis=0)
+        self._changes = np.append(0, np.cumsum(change))
+        # Crossing the interval counts too, so that distance grows even where nothing changes.
+        self.distances = self._changes + (points - points[0]) / (points[-1] - points[0])
+        self._landmarks = np.clip([0, np.inf, -np.inf], points[0], points[-1])
 
     def at(self, points: Array) -> Array:
-        """The model's own matrices, not interpolated ones."""
-        return self.whiten(self.exact(points))
-
-    def distance(self, points: Array) -> Array:
-        """How far along the table the points lie. A matrix changes wholly over a distance of 1."""
-        return np.interp(points, self.points, self.distances)
+        """The model's matrices at any points, in the table's coordinates."""
+        return transformed(self.exact(points), self.whitening)
 
     def reach(self, points: Array) -> Array:
-        """How far each point can move before its matrix changes by much."""
-        left, right = (
-            np.interp(self.distance(points) + step, self.distances, self.points)
-            for step in (-0.25, 0.25)
-        )
-        return np.asarray(right - left)
+        """How far each point can move, either way, before its matrix changes by about a quarter."""
+        sides = np.interp(points, self.points, self.distances) + np.array([[-0.25], [0.25]])
+        ends = np.interp(sides, self.distances, self.points, left=np.inf, right=np.inf)
+        return np.asarray(np.maximum(np.abs(ends - points).min(axis=0), 1e-11 * np.abs(points)))
 
-    def roots(self, smooth: bool) -> CubicHermiteSpline:
-        """A curve through the matrices' square roots, whose squares cannot be indefinite.
-
-        The smooth curve is the more accurate, but overshoots at a kink or a jump.
-        """
-        values, vectors = np.linalg.eigh(self.matrices)
-        roots = vectors * np.sqrt(np.maximum(values, 0))[..., None, :] @ vectors.mT
-        if not smooth:
-            with np.errstate(over="ignore"):  # PCHIP divides by slopes, which may be 1e-320
-                return PchipInterpolator(self.points, roots)
-        # A spline's ripples grow across ever wider cells, so cap each slope by the change nearby.
-        slopes = CubicSpline(self.points, roots)(self.points, 1)
-        change = beside(np.linalg.norm(np.diff(roots, axis=0), axis=(2, 3)))
-        cap = (10 * change / beside(np.diff(self.points))[:, None])[..., None, None]
-        return CubicHermiteSpline(self.points, roots, slopes.clip(-cap, cap))
-
-    def zoom(self, points: Array) -> None:
-        """Add points around these."""
-        cells = np.searchsorted(self.points, points)[:, None] + np.array([-2, -1, 0])
-        self._split(np.unique(cells.clip(0, len(self.points) - 2)))
-        self._update()
-
-    def _update(self) -> None:
-        self.matrices = self.whiten(self.raw)
-        self.distances = self._distances(self.matrices)
-
-    def _distances(self, matrices: Array) -> Array:
-        change = steps(matrices) + np.diff(self.points) / np.ptp(self.points)
-        return np.hstack([0, np.cumsum(change)])
-
-    def _split(self, cells: Index) -> bool:
-        new = self.points[cells, None] + np.diff(self.points)[cells, None] * QUARTERS
-        new = np.setdiff1d(new, self.points)
-        if new.size:
-            check_size(len(self.points) + len(new), self.raw[0].size)
-            self.points, order = np.unique(np.hstack([self.points, new]), return_index=True)
-            self.raw = np.concatenate([self.raw, self.exact(new)])[order]
-        return bool(new.size)
+    def tidy(self, points: Array) -> Array:
+        """Put a point exactly on an end, or on zero, if it is past it or the model cannot tell."""
+        changes = np.interp(np.append(self._landmarks, points), self.points, self._changes)
+        alike = np.abs(changes[3:, None] - changes[:3]) < 1e-7
+        gaps = np.where(alike, np.abs(points[:, None] - self._landmarks), np.inf)
+        return np.where(alike.any(axis=1), self._landmarks[gaps.argmin(axis=1)], points)
 
 
 def check_size(points: int, numbers_per_point: int) -> None:

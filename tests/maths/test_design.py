@@ -294,7 +294,7 @@ def test_a_prior_on_linear_parameters_changes_nothing():
 
 
 def test_a_design_that_is_not_optimal_is_never_returned(monkeypatch):
-    monkeypatch.setattr("fishernotes.maths.design_search.Curve.polish", lambda self, plan: plan)
+    monkeypatch.setattr("fishernotes.maths.design_search.polish", lambda trial: trial)
     monkeypatch.setattr("fishernotes.maths.design_search.MAX_SUPPORT", 3)
     with pytest.raises(ValueError, match="could be certified"):
         fn.optimal_design(quadratic, (-1, 1), ONES, criterion="A")
