@@ -1,7 +1,7 @@
 """Chapter 10: how information accumulates, and what a model looks like when n is large."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate
 from typing import Any
 
@@ -47,8 +47,9 @@ def _one_line(x: Array, rows: Array) -> Curve:
 
 
 def _histogram(values: Array, edges: Array) -> Curve:
-    """Heights as a density of all the values, including any beyond the edges."""
-    return edges, np.histogram(values, edges)[0] / (values.size * np.diff(edges))
+    """Heights as a density of all the sorted values, including any beyond the edges."""
+    counts = np.diff(np.searchsorted(values, edges))
+    return edges, counts / (values.size * np.diff(edges))
 
 
 @cache
@@ -56,6 +57,12 @@ def score_sums(model: str) -> Array:
     """S₀, S₁, … S₅₀ in each of many experiments."""
     scores = SCORE_DRAWS[model](np.random.default_rng(10), (20_000, 50))
     return np.cumulative_sum(scores, axis=1, include_initial=True)
+
+
+@lru_cache(maxsize=1)
+def _scaled_sums(model: str, n: int) -> Array:
+    """Sₙ/√n in each experiment, sorted."""
+    return np.asarray(np.sort(score_sums(model)[:, n]) / np.sqrt(n))
 
 
 def score_walk() -> Scene:
@@ -89,14 +96,14 @@ def score_walk() -> Scene:
         alpha=0.7,
     )
     walks.points(lambda model, n: (np.full(14, n), score_sums(model)[:14, n]), color=SCORE, size=4)
-    walks.readout("simulated variance {:.1f}", lambda model, n: score_sums(model)[:, n].var())
+    walks.readout("simulated variance {:.1f}", lambda model, n: n * _scaled_sums(model, n).var())
 
     edges = np.linspace(-4, 4, 33)
     z = np.linspace(-4, 4, 81)
     shape = scene.panel(xlim=(-4, 4), ylim=(0, 0.95), xlabel=r"$S_n/\sqrt{n}$", ylabel="density")
-    shape.bars(lambda model, n: _histogram(score_sums(model)[:, n] / n**0.5, edges), color=SCORE)
+    shape.bars(lambda model, n: _histogram(_scaled_sums(model, n), edges), color=SCORE)
     shape.line(lambda: (z, stats.norm.pdf(z)), color=INFORMATION, label="$N(0, I)$")
-    shape.readout("simulated variance {:.2f}", lambda model, n: score_sums(model)[:, n].var() / n)
+    shape.readout("simulated variance {:.2f}", lambda model, n: _scaled_sums(model, n).var())
     return scene
 
 
@@ -162,9 +169,10 @@ def _quantiles() -> Array:
 def local_ratios(model: str, n: int) -> Curve:
     """Λₙ(h) at `STEPS`, one experiment a row; and the same less its linear term hΔₙ."""
     law, log_density, score = LOCATIONS[model]
-    x = law.ppf(_quantiles()[:, :n, None])
-    ratios = (log_density(x - STEPS / np.sqrt(n)) - log_density(x)).sum(axis=1)
-    return ratios, ratios - STEPS * score(x).sum(axis=1) / np.sqrt(n)
+    x = law.ppf(_quantiles()[:, :n])
+    heights = np.transpose([log_density(x - h / np.sqrt(n)).sum(axis=1) for h in STEPS])
+    ratios = heights - log_density(x).sum(axis=1, keepdims=True)
+    return ratios, ratios - STEPS * score(x).sum(axis=1, keepdims=True) / np.sqrt(n)
 
 
 def uniform_ratios(n: int, rate: float, floor: float) -> Curve:
@@ -223,16 +231,19 @@ def local_parabola() -> Scene:
 
 
 @cache
-def _exponential_totals(n: int) -> Array:
-    """The sum of n unit exponentials, which is gamma, in each of many experiments."""
-    return np.random.default_rng(10).gamma(n, size=40_000)
+def _exponential_means(n: int) -> Curve:
+    """The mean of n unit exponentials in each of many experiments, sorted; and its logarithm."""
+    means = np.sort(np.random.default_rng(10).gamma(n, size=40_000)) / n
+    return means, np.log(means)
 
 
+@lru_cache(maxsize=2)
 def exponential_experiments(n: int, h: float, true_h: float) -> Curve:
-    """Λₙ(h) and √n θ̂ for exponential data whose log mean θ is `true_h`/√n."""
-    total = _exponential_totals(n) * np.exp(true_h / np.sqrt(n))
+    """Λₙ(h) and √n θ̂, each sorted, for exponential data whose log mean θ is `true_h`/√n."""
+    means, logs = _exponential_means(n)
     step = h / np.sqrt(n)
-    return -n * step - total * np.expm1(-step), np.sqrt(n) * np.log(total / n)
+    slope = -n * np.exp(true_h / np.sqrt(n)) * np.expm1(-step)
+    return slope * means - n * step, np.sqrt(n) * logs + true_h
 
 
 def gaussian_shift() -> Scene:

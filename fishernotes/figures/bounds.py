@@ -66,7 +66,7 @@ def estimator_race() -> Scene:
 
     def enter(name: str, row: int, color: str, marker: str, dash: str, width: float) -> None:
         def cloud(model: str, n: int) -> Curve:
-            scaled = errors(model, name, n)[: jitter.size] * np.sqrt(MODELS[model][2])
+            scaled = errors(model, name, n, jitter.size) * np.sqrt(MODELS[model][2])
             return np.clip(scaled, -edge, edge), row + jitter
 
         def so_far(model: str, n: int) -> Curve:
@@ -111,9 +111,9 @@ def score_correlation() -> Scene:
 
     def show(name: str) -> None:
         def cloud(model: str, n: int) -> Curve:
-            x = samples(model)[:150, :n]
+            x = samples(model, 150)[:, :n]
             scores = x if model == "normal" else np.sign(x)
-            error = errors(model, name, n)[:150] * np.sqrt(n)
+            error = errors(model, name, n, 150) * np.sqrt(n)
             return scores.sum(axis=1) / np.sqrt(n), np.clip(error, -4.75, 4.75)
 
         panel = scene.panel(

@@ -1,15 +1,15 @@
 """Plain and natural gradient descent, racing to fit a normal."""
 
 from collections.abc import Callable
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from fishernotes.figures.palette import BOUND, DENSITY, GREY, INFORMATION, INK, SCORE
+from fishernotes.figures.tools import remembered
 from fishernotes.scene.controls import Point, Slider
-from fishernotes.scene.formula import Symbol, iterate
+from fishernotes.scene.formula import iterate
 from fishernotes.scene.panel import Panel
 from fishernotes.scene.scene import Scene
 
@@ -60,12 +60,6 @@ def natural_flow(start: Pair) -> Pair:
 def rounded(value: Any) -> Any:
     """Large steps are chaotic, and would magnify the last digit, where a browser's exp differs."""
     return np.floor(value * 1e8 + 0.5) / 1e8
-
-
-def remembered(run: Callable[..., Any]) -> Callable[..., Any]:
-    """Marks, and the frames of an animation, share one run. A symbol cannot be a cache's key."""
-    cached = lru_cache(maxsize=8)(run)
-    return lambda *args: (run if isinstance(args[-1], Symbol) else cached)(*args)
 
 
 @remembered

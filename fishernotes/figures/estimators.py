@@ -19,49 +19,79 @@ MODELS = {
 MLE_IS = {"normal": "mean", "Poisson": "mean", "Laplace": "median"}
 RUNS = 4000
 LARGEST_SAMPLE = 101
+_LEVELS = (np.arange(4000) + 0.5) / 4000
 
 
 @cache
-def samples(model: str) -> Array:
+def samples(model: str, runs: int) -> Array:
     """One experiment a row. A smaller sample is the start of a row, so estimates move smoothly."""
     distribution, _, _ = MODELS[model]
     rng = np.random.default_rng(5)
-    return np.asarray(distribution.rvs((RUNS, LARGEST_SAMPLE), random_state=rng), dtype=float)
+    return np.asarray(distribution.rvs((runs, LARGEST_SAMPLE), random_state=rng), dtype=float)
 
 
 def cauchy_mle(x: Array) -> Array:
     """The centre of a unit Cauchy fitted to each row."""
-    # A small sample's likelihood often has several high peaks, so climb from every observation.
-    starts = x.T if x.shape[1] < 16 else np.quantile(x, [0.35, 0.65], axis=1)
-    peaks = np.array([_climb(x, start) for start in starts])
-    loss = [np.log1p((x - peak[:, None]) ** 2).sum(axis=1) for peak in peaks]
-    return np.asarray(peaks[np.argmin(loss, axis=0), np.arange(len(x))])
+    columns = np.ascontiguousarray(np.sort(x, axis=1).T)
+    n = len(columns)
+
+    def likeliest(centres: Array, count: int) -> Array:
+        # The product is the reciprocal of the likelihood.
+        loss = [(1 + (columns - centre) ** 2).prod(axis=0) for centre in centres]
+        return np.take_along_axis(centres, np.argsort(loss, axis=0)[:count], axis=0)
+
+    if n > 30:
+        return climb(columns, columns[n // 2])
+    # A small sample's likelihood often has several high peaks, each near an observation.
+    starts = likeliest(columns, 3) if n < 16 else columns[[n // 3, -1 - n // 3]]
+    peaks = climb(np.tile(columns, len(starts)), starts.ravel())
+    return np.asarray(likeliest(peaks.reshape(starts.shape), 1)[0])
 
 
-def _climb(x: Array, start: Array) -> Array:
-    """The nearest peak of each row's Cauchy likelihood, by repeated weighted means."""
-    centre = start.copy()
-    moving = np.arange(len(x))
+def climb(x: Array, start: Array, tolerance: float = 1e-4) -> Array:
+    """A peak near `start` of each column's Cauchy likelihood, by repeated weighted means."""
+    centre, moving = start.copy(), np.arange(len(start))
     while moving.size:
-        residual = x[moving] - centre[moving, None]
-        step = np.average(residual, axis=1, weights=1 / (1 + residual**2))
-        centre[moving] += step
-        moving = moving[np.abs(step) > 1e-4]
+        residual = x - centre[moving]
+        weight = residual * residual
+        np.reciprocal(np.add(weight, 1, out=weight), out=weight)
+        step = np.einsum("ij,ij->j", weight, residual) / weight.sum(axis=0)
+        # Anything short of twice the step still climbs, and this gets there sooner.
+        centre[moving] += 1.6 * step
+        if not (far := np.abs(step) > tolerance).all():
+            moving, x = moving[far], x.compress(far, axis=1)
     return centre
 
 
 @cache
-def errors(model: str, estimator: str, n: int) -> Array:
-    """T − θ in each simulated experiment of size n."""
+def errors(model: str, estimator: str, n: int, runs: int = RUNS) -> Array:
+    """T − θ in each of the first `runs` simulated experiments of size n."""
     if estimator == "MLE" and model in MLE_IS:
-        return errors(model, MLE_IS[model], n)
+        return errors(model, MLE_IS[model], n, runs)
     estimate = {
         "mean": lambda x: np.mean(x, axis=1),
         "median": lambda x: np.median(x, axis=1),
         "MLE": cauchy_mle,
     }[estimator]
     _, theta, _ = MODELS[model]
-    return np.asarray(estimate(samples(model)[:, :n]) - theta)
+    return np.asarray(estimate(samples(model, runs)[:, :n]) - theta)
+
+
+@cache
+def _cauchy_scores() -> Array:
+    """The score of the first 1, 2, ... observations of each experiment."""
+    x = samples("Cauchy", RUNS)
+    return np.cumsum(2 * x / (1 + x * x), axis=1)
+
+
+@cache
+def _variance(model: str) -> float:
+    return float(MODELS[model][0].var())
+
+
+@cache
+def _quantiles(model: str) -> Array:
+    return np.asarray(MODELS[model][0].ppf(_LEVELS))
 
 
 def median_squared_error(model: str, n: int) -> float:
@@ -74,26 +104,23 @@ def median_squared_error(model: str, n: int) -> float:
         x = np.arange(40)
         weights = np.diff(special.betainc(k, k, distribution.cdf(x)), prepend=0)
     else:
-        u = (np.arange(4000) + 0.5) / 4000
-        x, weights = distribution.ppf(u), stats.beta.pdf(u, k, k)
+        x, weights = _quantiles(model), (4 * _LEVELS * (1 - _LEVELS)) ** (k - 1)
     return float(np.average((x - theta) ** 2, weights=weights))
 
 
 @cache
 def efficiency(model: str, estimator: str, n: int) -> float:
     """The bound 1/(nI) over the mean squared error; exact for odd n, bar the Cauchy MLE."""
-    distribution, _, information = MODELS[model]
+    _, _, information = MODELS[model]
     if estimator == "mean":
-        return 0.0 if model == "Cauchy" else float(1 / (information * distribution.var()))
+        return 0.0 if model == "Cauchy" else 1 / (information * _variance(model))
     if estimator == "median":
         return 1 / (n * information * median_squared_error(model, n))
     if model in MLE_IS:
         return efficiency(model, MLE_IS[model], n)
     # An unbiased estimator's efficiency is its squared correlation with the score, which
     # simulation pins down far better than it does a variance.
-    x = samples(model)[:, :n]
-    score = (2 * x / (1 + x**2)).sum(axis=1)
-    return float(np.corrcoef(errors(model, estimator, n), score)[0, 1] ** 2)
+    return float(np.corrcoef(errors(model, estimator, n), _cauchy_scores()[:, n - 1])[0, 1] ** 2)
 
 
 def gamma_mle(x: Array) -> Array:

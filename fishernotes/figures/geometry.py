@@ -1,6 +1,7 @@
 """Chapter 7: Fisher–Rao distances and geodesics."""
 
 from functools import cache
+from math import lgamma
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.patches import Ellipse
 import fishernotes as fn
 from fishernotes.figures.descent import Pair, natural_gradient_race
 from fishernotes.figures.palette import DENSITY, GREY, INFORMATION, INK, SCORE
+from fishernotes.figures.tools import remembered
 from fishernotes.scene.controls import Choice, Point, Slider
 from fishernotes.scene.scene import Scene
 
@@ -241,10 +243,9 @@ def on_beta_geodesic(a: Pair, b: Pair, t: Any) -> Pair:
 
 
 def beta_density(a: float, b: float) -> Pair:
-    from scipy import stats
-
+    """For shapes above 1."""
     x = np.sin(np.linspace(0, np.pi / 2, 91)) ** 2
-    return x, stats.beta.pdf(x, a, b)
+    return x, x ** (a - 1) * (1 - x) ** (b - 1) * np.exp(lgamma(a + b) - lgamma(a) - lgamma(b))
 
 
 def beta_geodesic() -> Scene:
@@ -277,9 +278,10 @@ def beta_geodesic() -> Scene:
     ):
         style: dict[str, Any] = {"color": color, "label": label, "dash": dash}
         plane.line(lambda ends, on=on: on(*ends, times), **style)
-        plane.points(lambda ends, t, on=on: on(*ends, t), color=color, marker=marker)
-        along.line(lambda ends, t, on=on: beta_density(*on(*ends, t)), **style)
-        along.readout(label + ": Beta({:.1f}, {:.1f})", lambda ends, t, on=on: on(*ends, t))
+        at = remembered(on)
+        plane.points(lambda ends, t, at=at: at(*ends, t), color=color, marker=marker)
+        along.line(lambda ends, t, at=at: beta_density(*at(*ends, t)), **style)
+        along.readout(label + ": Beta({:.1f}, {:.1f})", lambda ends, t, at=at: at(*ends, t))
     plane.points(lambda ends: np.transpose(ends), color=INK)
     plane.readout("straight: length {:.3f}", lambda ends: beta_route(ends)[1])
     plane.readout("geodesic: length {:.3f}", lambda ends: beta_route(ends)[0].length)

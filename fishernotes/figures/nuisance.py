@@ -3,11 +3,11 @@
 from functools import cache
 
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import NDArray
 from scipy import optimize, special, stats
 
 from fishernotes.figures.palette import BOUND, CURVATURE, DENSITY, GREY, INFORMATION, INK
+from fishernotes.figures.tools import plain_ticks
 from fishernotes.scene.controls import Choice, Slider
 from fishernotes.scene.scene import Scene
 
@@ -108,14 +108,6 @@ def failure_information(t: float) -> Array:
     return np.array([[special.polygamma(1, a) - t * (2 - t) / a, 1 - t], [1 - t, a]])
 
 
-def plain_ticks(ax: Axes, x: list[float], y: list[float]) -> None:
-    """Label logarithmic axes with ordinary numbers."""
-    ax.minorticks_off()
-    for axis, ticks in ((ax.xaxis, x), (ax.yaxis, y)):
-        if ticks:
-            axis.set_ticks(ticks, [f"{tick:g}" for tick in ticks])
-
-
 def nuisance_straighten() -> Scene:
     scene = Scene(
         "nuisance-straighten",
@@ -165,7 +157,7 @@ def nuisance_straighten() -> Scene:
     curves = scene.panel(
         xlim=(0.15, 2.4), ylim=(0, 1.05), xlabel="shape $a$", ylabel="likelihood", xscale="log"
     )
-    curves.background(lambda ax: plain_ticks(ax, [0.2, 0.5, 1, 2], []))
+    curves.background(lambda ax: plain_ticks(ax, [0.2, 0.5, 1, 2]))
     curves.line(lambda: (shape, np.exp(failure_drop(shape, mean))), color=BOUND, label="profile")
     curves.line(
         lambda t: (shape, np.exp(failure_drop(shape, best_eta(t) * shape ** (1 - t)))),
@@ -278,7 +270,7 @@ def nuisance_adjusted() -> Scene:
     panel = scene.panel(
         xlim=(0.1, 6), ylim=(0, 1.05), xlabel="variance $v$", ylabel="likelihood", xscale="log"
     )
-    panel.background(lambda ax: plain_ticks(ax, [0.1, 0.2, 0.5, 1, 2, 5], []))
+    panel.background(lambda ax: plain_ticks(ax, [0.1, 0.2, 0.5, 1, 2, 5]))
     panel.vline(lambda: 1, color=INK, dash=":", width=1.2, label="truth")
     panel.line(
         lambda groups, size: likelihood(groups, size, 0), color=BOUND, dash="--", label="profile"

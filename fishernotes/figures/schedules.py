@@ -1,7 +1,7 @@
 """Chapter 6: optimal sampling schedules, and the gain curve that certifies them."""
 
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,7 +9,8 @@ from scipy import optimize, stats
 
 from fishernotes.figures.palette import DENSITY, GREY, INFORMATION, INK
 from fishernotes.figures.theophylline import CONCENTRATION, TIME, concentration
-from fishernotes.maths.design import Design, optimal_design
+from fishernotes.figures.tools import plain_ticks
+from fishernotes.maths.design import optimal_design
 from fishernotes.scene.controls import Slider
 from fishernotes.scene.scene import Scene
 
@@ -28,14 +29,33 @@ def rate_information(t: Any, k: Any) -> Any:
 
 
 def hour_ticks(ax: Axes) -> None:
-    ticks = [0.1, 0.25, 0.5, 1, 2, 4, 8, 24]
-    ax.set_xticks(ticks, [f"{tick:g}" for tick in ticks])
-    ax.set_xticks([], minor=True)
+    plain_ticks(ax, [0.1, 0.25, 0.5, 1, 2, 4, 8, 24])
+
+
+class Schedule(NamedTuple):
+    points: Any
+    weights: Any
 
 
 @cache
-def hedged(fast: float) -> Design:
-    return optimal_design(lambda t, k: stats.norm(level(t, k), 1), (0, 24), {"k": [SLOW, fast]})
+def hedged(fast: float) -> Schedule:
+    """What `optimal_design` finds for two equally likely rates, by a far shorter road.
+
+    A time that carries given shares of each scenario's information is best at one over their mean
+    rate. Repeating that, as EM does for a mixture, climbs to the optimum.
+    """
+    one = Schedule(np.array([2 / (SLOW + fast)]), np.ones(1))
+    if design_gain(np.linspace(1 / fast, 1 / SLOW, 200), *one, fast).max() < 1 + 1e-9:
+        return one
+    rates, points, weights = np.array([SLOW, fast]), np.array([1 / fast, 1 / SLOW]), np.full(2, 0.5)
+    for _ in range(10_000):
+        shares = weights[:, None] * rate_information(points[:, None], rates)
+        shares /= 2 * shares.sum(axis=0)
+        before, weights = points, shares.sum(axis=1)
+        points = weights / (shares @ rates)
+        if abs(points - before).max() < 1e-7:
+            break
+    return Schedule(points, weights)
 
 
 def design_gain(t: Any, points: Any, weights: Any, fast: float) -> Any:

@@ -1,6 +1,6 @@
 """Figures of chapter 1: the score, its spread, and what the spread buys."""
 
-from functools import cache
+from functools import lru_cache
 from math import erfc
 
 import numpy as np
@@ -160,8 +160,10 @@ def coin_peak() -> Scene:
     return scene
 
 
-def _heads(theta: float, n: int) -> Array:
-    return np.random.default_rng(1).binomial(n, theta, EXPERIMENTS).astype(float)
+@lru_cache(maxsize=512)
+def _tally(theta: float, n: int) -> Array:
+    """The share of the experiments that gave 0, 1, ... heads."""
+    return np.bincount(np.random.default_rng(1).binomial(n, theta, EXPERIMENTS)) / EXPERIMENTS
 
 
 def coin_experiments() -> Scene:
@@ -184,13 +186,14 @@ def coin_experiments() -> Scene:
     def predicted(theta: float, n: Array | int) -> Array:
         return np.asarray(np.sqrt(theta * (1 - theta) / n))
 
-    @cache
     def simulated(theta: float, n: int) -> float:
-        return float(np.std(_heads(theta, n) / n))
+        shares = _tally(theta, n)
+        heads = np.arange(len(shares))
+        return float(np.sqrt(shares @ (heads - shares @ heads) ** 2) / n)
 
     def bars(theta: float, n: int) -> Pair:
-        heads, counts = np.unique(_heads(theta, n), return_counts=True)
-        heights = counts / EXPERIMENTS * n * predicted(theta, n) * np.sqrt(2 * np.pi)
+        heads = np.flatnonzero(_tally(theta, n))
+        heights = _tally(theta, n)[heads] * n * predicted(theta, n) * np.sqrt(2 * np.pi)
         # Bars that filled their bins would hide how few proportions a short run can give.
         half = min(0.5 / n, 0.01)
         edges = np.add.outer(heads / n, [-half, half]).ravel()

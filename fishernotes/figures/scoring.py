@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 from scipy import stats
 
-from fishernotes.figures.nuisance import plain_ticks
+from fishernotes.figures.estimators import climb
 from fishernotes.figures.palette import (
     BOUND,
     CURVATURE,
@@ -20,6 +20,7 @@ from fishernotes.figures.palette import (
     INK,
     SCORE,
 )
+from fishernotes.figures.tools import plain_ticks, remembered
 from fishernotes.scene.controls import Choice, Point, Slider
 from fishernotes.scene.formula import iterate
 from fishernotes.scene.scene import Scene
@@ -40,11 +41,8 @@ def three_informations(scale: float) -> Array:
     data = scale * np.random.default_rng(1).standard_cauchy(SIZES[-1])
     rows = []
     for n in SIZES:
-        location = np.median(data[:n])
-        for _ in range(60):  # a weighted mean, which climbs from the median to its peak
-            weight = 1 / (1 + (data[:n] - location) ** 2)
-            location = weight @ data[:n] / weight.sum()
-        u = data[:n] - location
+        sample = data[:n, None]
+        u = sample - climb(sample, np.median(sample, axis=0), tolerance=1e-6)
         rows.append([np.mean(2 * (1 - u**2) / (1 + u**2) ** 2), np.mean((2 * u / (1 + u**2)) ** 2)])
     return np.transpose(rows)
 
@@ -75,7 +73,7 @@ def scoring_three_kinds() -> Scene:
         ylabel="information per observation",
         xscale="log",
     )
-    panel.background(lambda ax: plain_ticks(ax, [5, 50, 500, 5000], []))
+    panel.background(lambda ax: plain_ticks(ax, [5, 50, 500, 5000]))
     panel.hline(lambda: 0.5, color=INFORMATION, label="expected", width=2.5)
 
     def so_far(n: int, scale: float) -> Array:
@@ -103,13 +101,16 @@ COUNTS, MEAN_COUNT = 100, 4
 @cache
 def mean_counts(variance: float) -> Array:
     """The means of 4,000 samples of negative binomial counts (Poisson at variance 4)."""
-    uniform = np.random.default_rng(1).random(4000)  # shared, so the histogram moves smoothly
+    # The same for every variance, so that the histogram moves smoothly.
+    uniform = np.sort(np.random.default_rng(1).random(4000))
     totals = np.arange(3 * COUNTS * MEAN_COUNT)
     # A sample's total has the same family as its counts, so one draw stands for a sample.
-    law = stats.poisson(COUNTS * MEAN_COUNT)
     if variance > MEAN_COUNT:
-        law = stats.nbinom(COUNTS * MEAN_COUNT**2 / (variance - MEAN_COUNT), MEAN_COUNT / variance)
-    return np.asarray(np.searchsorted(law.cdf(totals), uniform) / COUNTS)
+        successes = COUNTS * MEAN_COUNT**2 / (variance - MEAN_COUNT)
+        chances = stats.nbinom.pmf(totals, successes, MEAN_COUNT / variance)
+    else:
+        chances = stats.poisson.pmf(totals, COUNTS * MEAN_COUNT)
+    return np.asarray(np.searchsorted(np.cumsum(chances), uniform) / COUNTS)
 
 
 def scoring_sandwich() -> Scene:
@@ -192,9 +193,15 @@ def take(move: Move, mu: Value, t: Value, careful: Value) -> tuple[Value, Value]
     return mu + share * d_mu, t + share * d_t
 
 
+@remembered
+def ascend(move: Move, start: Value, careful: Value) -> tuple[Value, ...]:
+    """μ and t after each iteration."""
+    return iterate(lambda mu, t: take(move, mu, t, careful), start, STEPS)
+
+
 @cache
 def cauchy_peak() -> tuple[float, float]:
-    mu, t = iterate(lambda mu, t: take(newton_move, mu, t, True), (0, 0), STEPS)
+    mu, t = ascend(newton_move, (0, 0), True)
     return float(mu[-1]), float(t[-1])
 
 
@@ -237,7 +244,7 @@ def scoring_climb() -> Scene:
 
     def add_method(move: Move, name: str, color: str, dash: str, marker: str) -> None:
         def path(start: Value, steps: Value, careful: Value) -> tuple[Value, Value]:
-            mu, t = iterate(lambda mu, t: take(move, mu, t, careful), start, STEPS)
+            mu, t = ascend(move, start, careful)
             return np.where(count <= steps, mu, np.nan), t
 
         def distances(start: Value, steps: Value, careful: Value) -> Value:

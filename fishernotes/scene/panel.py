@@ -103,9 +103,10 @@ class Panel:
             x, y = _fraction(x, self.xlim, self.xscale), _fraction(y, self.ylim, self.yscale)
         if isinstance(x, Symbol) or isinstance(y, Symbol):
             return x, y
-        if len(x) != len(y) and 1 not in (len(x), len(y)):
-            raise ValueError(f"A mark has {len(x)} values of x but {len(y)} of y.")
-        x, y = np.broadcast_arrays(x, y)
+        if len(x) != len(y):
+            if 1 not in (len(x), len(y)):
+                raise ValueError(f"A mark has {len(x)} values of x but {len(y)} of y.")
+            x, y = np.broadcast_arrays(x, y)
         if mark.kind == "line":
             return x, y
         known = ~np.isnan(x + y)

@@ -4,10 +4,11 @@ import hashlib
 import io
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.markers import MarkerStyle
 from matplotlib.transforms import Affine2D, Bbox
@@ -52,33 +53,43 @@ class Backdrop:
         return x * self.extent[0], (1 - y) * self.extent[1]
 
 
+class _Sheet(RendererSVG):
+    """Measures a panel's text and then draws it, so that each label is typeset only once."""
+
+    def __init__(self) -> None:
+        self._file = io.StringIO()
+        super().__init__(WIDTH, 0, self._file)
+
+    def drawing(self, figure: Figure) -> str:
+        """From the first group on, which leaves out matplotlib's page-wide style rule."""
+        self.height = figure.bbox.height
+        figure.draw(self)
+        self.finalize()
+        text = self._file.getvalue()
+        return text[text.index('<g id="figure_1">') : text.rindex("</svg>")]
+
+
 def draw_backdrops(panels: list[Panel], axes_height: float) -> list[Backdrop]:
     """Everything but the marks and readouts, with the same margins in every panel."""
     theme, pad = THEMES["light"], 3
     with styled(theme, PAGE_FONT):
-        drawn = []
-        for panel in panels:
-            figure = Figure((WIDTH / 72, 3), 72)
-            renderer = FigureCanvasAgg(figure).get_renderer()  # type: ignore[no-untyped-call]
-            drawn.append(PanelAxes(figure, renderer, panel, theme, WIDTH - 2 * pad))
-        left, below, right = np.max([axes.margins for axes in drawn], axis=0) + pad
-        return [
-            _backdrop(axes, Bbox.from_bounds(left, below, WIDTH - left - right, axes_height), pad)
-            for axes in drawn
+        sheets = [_Sheet() for _ in panels]
+        drawn = [
+            PanelAxes(Figure((WIDTH / 72, 3), 72), sheet, panel, theme, WIDTH - 2 * pad)
+            for sheet, panel in zip(sheets, panels, strict=True)
         ]
+        left, below, right = np.max([axes.margins for axes in drawn], axis=0) + pad
+        box = Bbox.from_bounds(left, below, WIDTH - left - right, axes_height)
+        return [_backdrop(axes, sheet, box, pad) for axes, sheet in zip(drawn, sheets, strict=True)]
 
 
-def _backdrop(axes: PanelAxes, box: Bbox, pad: float) -> Backdrop:
+def _backdrop(axes: PanelAxes, sheet: _Sheet, box: Bbox, pad: float) -> Backdrop:
     height = round(box.y1 + 0.6 * axes.em + axes.heading_height + pad)
     axes.figure.set_figheight(height / 72)
     axes.arrange((pad, height - pad), box)
     for artist in (axes.figure.patch, *axes.artists):
         artist.set_visible(False)
-    file = io.StringIO()
-    axes.figure.savefig(file, format="svg")
-    text = file.getvalue()
-    # From the first group on, which leaves out matplotlib's page-wide style rule.
-    text = text[text.index('<g id="figure_1">') : text.rindex("</svg>")]
+    text = sheet.drawing(axes.figure)
     text = re.sub(r'<!--.*?-->|(?<=<g) id="[^"]*"', "", text, flags=re.DOTALL)
     text = re.sub(r"\s+", " ", text).replace("> <", "><").replace(INK, "currentColor")
     x, y, across, up = map(float, axes.ax.bbox.bounds)
@@ -104,16 +115,17 @@ def panel_svg(panel: Panel, backdrop: Backdrop, paths: list[str], owner: str) ->
 
 def path_data(mark: Mark, x: Any, y: Any) -> str:
     """An SVG path through the vertices, as short steps in whole units; NaN lifts the pen."""
-    vertices = np.column_stack([x, y]).round()
-    known = np.flatnonzero(~np.isnan(vertices).any(axis=1))
-    if len(known) == 0:
-        return ""
+    vertices = np.array([x, y]).T.round()
+    gaps = np.flatnonzero(np.isnan(x + y)).tolist()
     pieces = []
-    for run in np.split(known, np.flatnonzero(np.diff(known) > 1) + 1):
-        steps = np.diff(vertices[run], axis=0, prepend=0).astype(int).ravel().tolist()
-        pieces.append(f"M{steps[0]} {steps[1]}")
-        if len(run) > 1:
-            pieces.append("l" + " ".join(map(str, steps[2:])))
+    for before, after in pairwise([-1, *gaps, len(vertices)]):
+        if after > before + 1:
+            run = vertices[before + 1 : after].astype(int)
+            steps = (run[1:] - run[:-1]).ravel().tolist()
+            pieces.append("M{} {}".format(*run[0].tolist()))
+            pieces.append(("l" + "%d " * len(steps))[:-1] % tuple(steps))
+    if not pieces:
+        return ""
     return "".join(pieces).replace(" -", "-") + ENDINGS[mark.kind]
 
 

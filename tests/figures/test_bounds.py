@@ -27,9 +27,9 @@ def test_laplace_median_stays_above_the_bound(n, ratio):
     assert 1 / estimators.efficiency("Laplace", "median", n) == pytest.approx(ratio, rel=1e-6)
 
 
-@pytest.mark.parametrize("n", [5, 9, 19])
+@pytest.mark.parametrize("n", [5, 9, 19, 31])
 def test_cauchy_mle_is_the_highest_peak(n):
-    x = estimators.samples("Cauchy")[:300, :n]
+    x = estimators.samples("Cauchy", 300)[:, :n]
     found = stats.cauchy.logpdf(x, estimators.cauchy_mle(x)[:, None]).sum(axis=1)
     on_a_grid = stats.cauchy.logpdf(x[..., None], np.linspace(-8, 8, 801)).sum(axis=1).max(axis=1)
     assert np.all(found > on_a_grid - 1e-4)

@@ -35,6 +35,14 @@ def test_the_design_splits_and_its_gain_touches_one(fast, count):
     assert gain.max() == pytest.approx(1, abs=1e-4)
 
 
+@pytest.mark.parametrize("fast", [0.5, 0.82, 0.85, 0.9, 1.2, 2])
+def test_the_short_road_finds_the_optimal_design(fast):
+    general = fn.optimal_design(
+        lambda t, k: stats.norm(schedules.level(t, k), 1), (0, 24), {"k": [schedules.SLOW, fast]}
+    )
+    assert_allclose(schedules.hedged(fast), [general.points, general.weights], atol=2e-3)
+
+
 def test_the_fit_is_the_published_one():
     assert_allclose(schedules.fitted(), [-2.92, 0.575, -3.92], atol=5e-3)
 
