@@ -11,7 +11,9 @@ from numpy.typing import ArrayLike
 
 from fishernotes.maths.bounds import check_information, cramer_rao, without_units
 from fishernotes.maths.distribution import Array, Model
+from fishernotes.maths.errors import NotAccurateError
 from fishernotes.maths.expected import information
+from fishernotes.maths.prior_rules import ENDLESS, LADDER
 from fishernotes.maths.results import Information, Table, without_dust
 from fishernotes.maths.scenarios import Prior, Scenarios, checked_weights, real_array
 
@@ -45,6 +47,12 @@ def covariances(matrices: Array, names: tuple[str, ...], label: Callable[[int], 
     return np.array(inverses)
 
 
+def _sizes(matrices: Array) -> Array:
+    """How large each entry could be, given the diagonal. It may be zero but for rounding."""
+    roots = np.sqrt(np.abs(np.diagonal(matrices, axis1=1, axis2=2)))
+    return np.asarray(np.maximum(np.abs(matrices), roots[:, :, None] * roots[:, None]))
+
+
 @dataclass(frozen=True, repr=False, eq=False)
 class AverageInformation(Table):
     """The information in each scenario, and its averages. `np.asarray` gives the mean matrix.
@@ -56,6 +64,7 @@ class AverageInformation(Table):
     ----------
     matrices : ndarray, shape (scenarios, k, k)
         The information in each scenario. A continuous prior's scenarios are its quadrature nodes.
+        Where its far tails matter, the means also count what lies beyond the last node.
     names : tuple of str
         The parameters, in the order of the rows and columns.
     scenarios : Scenarios
@@ -73,7 +82,7 @@ class AverageInformation(Table):
     @property
     def matrix(self) -> Array:
         """The mean matrix, E[I]."""
-        return np.tensordot(self.scenarios.weights, self.matrices, 1)
+        return self.scenarios.mean(self.matrices, _sizes(self.matrices))
 
     def per_scenario(self, criterion: Criterion) -> Array:
         """g(I) for each scenario."""
@@ -92,15 +101,17 @@ class AverageInformation(Table):
     def _mean_and_size(self, criterion: Criterion) -> Array:
         """E[g(I)], and the size against which to measure its error."""
         likely = np.flatnonzero(self.scenarios.weights)
-        values = self._judge(
+        judged = self._judge(
             criterion, self.matrices[likely], lambda i: self.scenarios.describe(likely[i])
         )
-        mean, size = (
-            np.tensordot(self.scenarios.weights[likely], v, 1) for v in (values, abs(values))
+        values = np.zeros((len(self.matrices), *judged.shape[1:]))
+        values[likely] = judged
+        like_matrices = values.shape == self.matrices.shape
+        sizes = _sizes(values) if like_matrices else np.abs(values) + (criterion == "D")
+        mean = self.scenarios.mean(values, sizes)
+        return np.array(
+            [mean, np.maximum(abs(mean), np.tensordot(self.scenarios.weights, sizes, 1))]
         )
-        if size.shape == self.matrices.shape[1:]:  # an entry may be zero but for rounding
-            size = np.maximum(size, np.outer(*[np.sqrt(np.diag(size))] * 2))
-        return np.array([mean, size + (criterion == "D")])
 
     def _judge(self, criterion: Criterion, matrices: Array, label: Callable[[int], str]) -> Array:
         if callable(criterion):
@@ -169,8 +180,8 @@ def average_information(
     ValueError
         If the weights are negative or do not add up to 1, the scenarios differ in their
         parameters, or a matrix is asymmetric or indefinite. Also if an average over a continuous
-        prior does not settle to about one part in a million, as when it is infinite, or needs more
-        than 50,000 scenarios.
+        prior is infinite, does not settle to about one part in a million, or needs more than
+        50,000 scenarios. The message says which.
 
     Examples
     --------
@@ -190,14 +201,9 @@ def average_information(
 def _from_model(
     model: Any, prior: Prior, criterion: Criterion, lazily: bool = False
 ) -> AverageInformation:
-    def over(scenarios: Scenarios, refined_for: Any = None) -> AverageInformation:
-        each = information(model, **scenarios.values)
-        return AverageInformation(
-            each.matrix, each.names, scenarios, each.observations, refined_for
-        )
-
     def average(scenarios: Scenarios) -> Array:
-        return over(scenarios)._mean_and_size(criterion)
+        each = information(model, **scenarios.values)
+        return AverageInformation(each.matrix, each.names, scenarios)._mean_and_size(criterion)
 
     def agree(tolerance: float, old: Array, new: Array) -> bool:
         with np.errstate(invalid="ignore"):  # a log determinant may be −∞ both times
@@ -207,9 +213,22 @@ def _from_model(
     def refined_for(other: Criterion) -> AverageInformation:
         return _from_model(model, Prior(prior.stated, prior.weights, REACH), other)
 
-    prior.refine(average, partial(agree, 1e-7))
-    prior.check_tails(average, partial(agree, 1e-5))
-    return over(prior.scenarios(), refined_for if lazily and prior.continuous else None)
+    # Heavy tails show early, and Gauss rules would spend many nodes on them in vain.
+    for tolerance in 1e-3, 1e-7:
+        refine = partial(prior.refine, average, partial(agree, tolerance), len(LADDER))
+        try:
+            refine()
+            heavy = prior.heavy_tails(average, partial(agree, 1e-6))
+        except NotAccurateError:  # as for a chance that has all but rounded to 1, far out in a tail
+            if not (heavy := [name for name, rung in prior.rungs.items() if rung < ENDLESS]):
+                raise
+        if heavy:
+            prior.rungs |= dict.fromkeys(heavy, ENDLESS)
+            refine()
+    scenarios = prior.scenarios()
+    each = information(model, **scenarios.values)
+    lazy = refined_for if lazily and prior.continuous else None
+    return AverageInformation(each.matrix, each.names, scenarios, each.observations, lazy)
 
 
 def _from_matrices(given: Any, weights: ArrayLike | None) -> AverageInformation:

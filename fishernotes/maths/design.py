@@ -150,7 +150,7 @@ def same_verdict(coarse: Array, fine: Array) -> bool:
 
     A bad design's gain may never settle, being ruled by the scenarios that it is nearly blind to.
     """
-    return np.allclose(coarse, fine, rtol=0, atol=2e-5) or min(coarse.max(), fine.max()) > 1.5
+    return bool(np.abs(coarse - fine).max() <= 2e-5 or min(coarse.max(), fine.max()) > 1.5)
 
 
 def optimal_design(
@@ -241,6 +241,11 @@ def optimal_design(
         probes = np.interp(np.linspace(0, table.distances[-1], 25), table.distances, table.points)
         if not belief.refine(partial(gains, plan, probes), same_verdict):
             break
-    if problem.criterion == "A":
-        belief.check_tails(lambda s: posed(s).value(plan), partial(np.allclose, rtol=0.05, atol=0))
+    if problem.criterion == "A" and belief.heavy_tails(
+        lambda scenarios: posed(scenarios).value(plan), partial(np.allclose, rtol=0.05, atol=0)
+    ):
+        raise ValueError(
+            "the far tails of the prior dominate the average variance, which may be infinite. "
+            "Use a prior with lighter tails, or with bounds"
+        )
     return Design(plan.points, plan.weights, 1 / greatest, problem)

@@ -10,6 +10,7 @@ import numpy as np
 from fishernotes.maths.distribution import Array, Classic, Distribution, Model, adapt
 from fishernotes.maths.errors import NotAccurateError, NotRegularError
 from fishernotes.maths.expected import information, information_terms
+from fishernotes.maths.freezing import call
 from fishernotes.maths.model import NamedModel, prepare, quietly
 from fishernotes.maths.scenarios import Scenarios
 
@@ -81,7 +82,7 @@ class DesignModel:
 
     def _joined(self, points: Array, /, **parameters: Array) -> Distribution:
         """One array-valued distribution, from a separate call of the model at each point."""
-        parts: list[Any] = [adapt(self.model(x, **parameters)) for x in points]
+        parts: list[Any] = [adapt(call(self.model, x, **parameters)) for x in points]
         if not all(self.typical.same_family(p) and p.size == parts[0].size for p in parts):
             raise ValueError(f"the family, or its length, changes with `{self.variable}`")
         shape = parts[0].shape or (1,)

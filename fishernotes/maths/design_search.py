@@ -5,12 +5,14 @@ points and their weights on the model itself, and a point is added wherever the 
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from scipy import optimize
 
+from fishernotes.maths.bounds import without_units
 from fishernotes.maths.design_table import MAX_SPLITS, Table, split, transformed
 from fishernotes.maths.distribution import Array, Index
 
@@ -84,7 +86,7 @@ def search(table: Table, criterion: Criterion, start: Plan | None = None) -> tup
         trial = polish(Trial(table, criterion, plan))
         peak, greatest = trial.highest_gain()
         if greatest < least:
-            best, least = trial.plan, greatest
+            best, least = trial, greatest
         elif least <= CERTIFIED_GAIN:  # good enough, and more points have stopped helping
             break
         if least <= WANTED_GAIN or len(trial.plan.points) >= MAX_SUPPORT:
@@ -96,7 +98,16 @@ def search(table: Table, criterion: Criterion, start: Plan | None = None) -> tup
             "optimal one has 1. Narrow the prior or the interval, or rewrite the model in "
             "parameters that are less alike, for example by centring the design variable"
         )
-    return best, max(least, 1)
+    # Where many designs are equally good, prefer one with fewer points.
+    while len(best.plan.points) > 1 and best.has_equals():
+        points, weights = (np.delete(part, best.plan.weights.argmin()) for part in best.plan)
+        if criterion.assess(weights, table.at(points)).loss > best.verdict.loss + 2:
+            break
+        fewer = polish(Trial(table, criterion, Plan(points, weights)))
+        if (greatest := fewer.highest_gain()[1]) > WANTED_GAIN:
+            break
+        best, least = fewer, greatest
+    return best.plan, max(least, 1)
 
 
 def peaks(values: Array) -> Index:
@@ -110,7 +121,7 @@ def first_plan(table: Table, criterion: Criterion) -> Plan:
     """Spread weight over the table, let it drift to where the gain is high, and gather it there."""
     weights = np.gradient(table.distances)
     power = 1.5 if criterion.name == "D" else 0.75  # at 2 and 1, the weights would swing for ever
-    for _ in range(12):
+    for _ in range(9):
         gains = criterion.assess(weights / weights.sum(), table.matrices).gain(table.matrices)
         weights = weights * np.maximum(gains, 0) ** power
     gains = gains.round(7)  # so that rounding error makes no peaks
@@ -154,12 +165,13 @@ class Trial:
         self.matrices = table.at(self.places.ravel()).reshape(3, -1, *table.matrices.shape[1:])
         self.verdict = criterion.assess(weights, self.matrices[0])
 
-    def newton_step(self) -> tuple[Array, Array]:
-        """The change in each weight, and the move of each point in reaches.
+    @cached_property
+    def quadratic(self) -> tuple[Array, Array]:
+        """The gradient and Hessian of the loss, in each weight and each weight × move.
 
-        The variables are weight and weight × move, in which M is linear but for the bend in each
-        point's own matrix. So the Hessian is the criterion's, plus the bend of the gain at each
-        point. Adding the total weight to the loss makes that total 1, with no constraint.
+        M is linear in those, but for the bend in each point's own matrix. So the Hessian is the
+        criterion's, plus the bend of the gain at each point. Adding the total weight to the loss
+        makes that total 1, with no constraint.
         """
         weights, count = self.plan.weights, len(self.plan.weights)
         centre, (a, b) = self.matrices[0], self.nudges[..., None, None, None]
@@ -172,14 +184,22 @@ class Trial:
         stiffness = np.maximum(2 * np.abs(bend), np.abs(slope) / 2) + 1e-6 + 1e12 * on_kink
         hessian = self.criterion.hessian(self.verdict, directions)
         hessian[count:, count:] += np.diag(stiffness / weights)
+        return np.append(1 - gain, -slope), hessian
 
+    def newton_step(self) -> tuple[Array, Array]:
+        """The change in each weight, and the move of each point in reaches."""
+        weights, count = self.plan.weights, len(self.plan.weights)
+        gradient, hessian = self.quadratic
         # No weight may fall below zero, and no point pass the nearer end.
         inwards = np.where(self.room[0] < self.room[1], 1, -1)
         signs = np.append(np.ones(count), inwards)
         floor = -np.append(weights, weights * np.minimum(self.room.min(axis=0), 10))
-        gradient = np.append(1 - gain, -slope)
         step = signs * bounded_minimum(hessian * np.outer(signs, signs), signs * gradient, floor)
         return step[:count], step[count:] / np.maximum(weights, weights + step[:count])
+
+    def has_equals(self) -> bool:
+        """Whether the loss is level in some direction."""
+        return bool(np.linalg.eigvalsh(without_units(self.quadratic[1])[0])[0] < 1e-4)
 
     def including(self, point: float) -> Plan:
         """The plan with this point added or, if that is better, in place of the nearest one."""
@@ -221,8 +241,8 @@ class Trial:
 
 def bounded_minimum(hessian: Array, gradient: Array, floor: Array) -> Array:
     """The x ≥ `floor` that minimises a convex quadratic, which may be flat in some directions."""
-    units = np.sqrt(np.maximum(np.diag(hessian), 1e-30))
-    values, vectors = np.linalg.eigh(hessian / np.outer(units, units))
+    scaled, units = without_units(hessian)
+    values, vectors = np.linalg.eigh(scaled)
     roots = np.sqrt(np.maximum(values, 1e-10))
     factor = (vectors * roots).T
     excess, _ = optimize.nnls(

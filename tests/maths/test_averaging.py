@@ -85,6 +85,50 @@ def test_heavy_tails_and_singular_edges():
     assert_allclose(fn.average_information(stats.bernoulli, {"p": stats.beta(2, 2)}), 6, rtol=1e-6)
 
 
+@pytest.mark.parametrize(("a", "b"), [(1.5, 1.5), (1.1, 1.1), (1.05, 3), (4, 1.25), (1.8, 1.8)])
+@pytest.mark.parametrize("unit", [1, 100])
+def test_a_finite_mean_of_unbounded_information(a, b, unit):
+    average = fn.average_information(
+        lambda p: stats.bernoulli(p / unit), {"p": stats.beta(a, b, scale=unit)}
+    )
+    expected = (a + b - 1) * (a + b - 2) / ((a - 1) * (b - 1))
+    assert_allclose(average.matrix * unit**2, expected, rtol=1e-6)
+    assert_allclose(average.mean_of_criterion("det") * unit**2, expected, rtol=1e-6)
+
+
+def test_means_that_are_barely_finite():
+    assert_allclose(fn.average_information(stats.poisson, {"mu": stats.gamma(1.2)}), 5, rtol=1e-6)
+    average = fn.average_information(stats.poisson, {"mu": stats.pareto(1.2)})
+    assert_allclose(average.mean_of_criterion("inverse"), 6, rtol=1e-6)
+    average = fn.average_information(stats.norm, {"loc": stats.norm(), "scale": stats.gamma(2.5)})
+    assert_allclose(average, np.diag([4, 8]) / 3, rtol=1e-6)
+    first, second, third = np.eye(3)
+    average = fn.average_information(
+        lambda a, b, c: stats.poisson(a * c * first + b * second + c * third),
+        {"a": stats.gamma(1.5), "b": stats.gamma(1.25), "c": 2},
+    )
+    assert_allclose(average, [[4, 0, 1], [0, 4, 0], [1, 0, 1.25]], rtol=1e-6)
+    prior = {"a": stats.gamma(1.5), "c": [1, 3]}
+    average = fn.average_information(lambda a, c: stats.poisson(a * c), prior, weights=[0.75, 0.25])
+    assert_allclose(average, [[3, 1], [1, 1.25]], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("model", "prior", "tail"),
+    [
+        (stats.bernoulli, {"p": stats.uniform()}, "lower tail of `p`"),
+        (stats.bernoulli, {"p": stats.beta(0.5, 0.5)}, "lower tail of `p`"),
+        (stats.bernoulli, {"p": stats.beta(3, 1)}, "upper tail of `p`"),
+        (stats.bernoulli, {"p": stats.beta(3, 0.9)}, "upper tail of `p`"),
+        (stats.poisson, {"mu": stats.expon()}, "lower tail of `mu`"),
+        (stats.norm, {"loc": stats.norm(), "scale": stats.halfnorm()}, "lower tail of `scale`"),
+    ],
+)
+def test_an_infinite_mean_is_called_infinite(model, prior, tail):
+    with pytest.raises(ValueError, match=f"is infinite: in the {tail}"):
+        fn.average_information(model, prior)
+
+
 def test_lists_and_distributions_combine():
     prior = {"loc": stats.Normal(), "scale": stats.Uniform(a=1, b=2)}
     assert_allclose(fn.average_information(stats.norm, prior), np.diag([0.5, 1]), atol=1e-6)
@@ -94,12 +138,10 @@ def test_lists_and_distributions_combine():
     assert_allclose(average, [[1 / 3, 0.6], [0.6, 1.8]])
 
 
-def test_an_infinite_average_is_refused():
-    with pytest.raises(ValueError, match="infinite"):
-        fn.average_information(stats.bernoulli, {"p": stats.uniform()})
+def test_a_finite_mean_may_have_an_infinite_criterion():
     average = fn.average_information(decay, {"k": stats.expon(scale=0.5)})
     assert_allclose(average.matrix, 50, rtol=1e-6)
-    with pytest.raises(ValueError, match="infinite"):
+    with pytest.raises(ValueError, match="is infinite"):
         average.mean_of_criterion("inverse")
 
 
