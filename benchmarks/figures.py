@@ -2,6 +2,7 @@
 
 import io
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -14,21 +15,41 @@ from matplotlib.figure import Figure
 import fishernotes as fn
 from benchmarks.measure import Row, cpu_seconds, report
 from fishernotes.figures.catalogue import entries, find
+from fishernotes.scene.controls import Setting
 from fishernotes.scene.options import Options
 from fishernotes.scene.scene import Scene
-from fishernotes.scene.slide import open_slide
+from fishernotes.scene.slide import open_slide, spread
+
+SAMPLED_FRAMES = 5
+
+Work = Callable[[Scene], float | None]
+"""Returns the CPU seconds, if any, to add for what it left undone."""
 
 
 def our_gif(scene: Scene) -> None:
     scene.gif()
 
 
-def redrawn_gif(scene: Scene) -> None:
-    """The same artists, updated in place and wholly redrawn for each frame."""
+def redrawn_gif(scene: Scene, frames: int = SAMPLED_FRAMES) -> float:
+    """The same artists, updated in place and wholly redrawn for each frame.
+
+    Every frame's data are computed, but only a sample is drawn and encoded, and its cost scaled up.
+    """
     settings = scene.settings(Options.frames)
+    moving = []
     with open_slide(scene, Options(), settings) as slide, TemporaryDirectory() as folder:
-        animation = FuncAnimation(slide.figure, slide.move, settings)
-        animation.save(Path(folder, "a.gif"), writer=PillowWriter(fps=10))
+        for setting in settings:
+            slide.move(setting)
+        # What the first draw puts in caches must not be scaled up.
+        warming = cpu_seconds(slide.canvas.draw, repeats=1)
+
+        def move(setting: Setting) -> None:
+            moving.append(cpu_seconds(lambda: slide.move(setting), repeats=1))
+
+        animation = FuncAnimation(slide.figure, move, spread(settings, frames))
+        path, writer = Path(folder, "a.gif"), PillowWriter(fps=10)
+        saving = cpu_seconds(lambda: animation.save(path, writer=writer), repeats=1)
+    return (saving - sum(moving)) * len(settings) / frames - saving - warming
 
 
 def our_display(scene: Scene) -> None:
@@ -55,11 +76,13 @@ def plain_display(scene: Scene) -> None:
     figure.savefig(io.BytesIO(), format="png", bbox_inches="tight")
 
 
-def _timed(work: Callable[[Scene], None], name: str) -> float:
-    return cpu_seconds(lambda: work(find(name).make()), repeats=1)
+def _timed(work: Work, name: str) -> float:
+    start = time.process_time()
+    undone = work(find(name).make()) or 0
+    return time.process_time() - start + undone
 
 
-def _fresh(work: Callable[[Scene], None], name: str) -> float:
+def _fresh(work: Work, name: str) -> float:
     with ProcessPoolExecutor(1, get_context("fork")) as process:
         return process.submit(_timed, work, name).result()
 
@@ -90,7 +113,12 @@ def run(names: list[str] | None = None) -> list[Row]:
         work(warm)
     names = names or everything
     gifs = {name: (_fresh(our_gif, name), _fresh(redrawn_gif, name)) for name in names}
-    displays = {name: (_fresh(our_display, name), _fresh(plain_display, name)) for name in names}
+    displays = {
+        name: tuple(
+            min(_fresh(work, name) for _ in (1, 2)) for work in (our_display, plain_display)
+        )
+        for name in names
+    }
     return [
         *ranked_rows("`scene.gif()`", gifs, "`FuncAnimation`, Pillow", 4),
         *ranked_rows("First display", displays, "one matplotlib still", 1),
