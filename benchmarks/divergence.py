@@ -36,6 +36,11 @@ PAIRS = {
         lambda: (stats.poisson(40), stats.nbinom(9, 0.2)),
         by_summing,
     ),
+    "binomial and Poisson": (lambda: (stats.binom(600, 0.3), stats.poisson(170)), by_summing),
+    "geometric and negative binomial": (
+        lambda: (stats.geom(0.1), stats.nbinom(2, 0.15)),
+        by_summing,
+    ),
 }
 
 
@@ -44,7 +49,7 @@ def run() -> list[Row]:
     for name, (pair, plain) in PAIRS.items():
         np.testing.assert_allclose(fn.kl_divergence(*pair()), plain(*pair()), rtol=1e-8)
         ours, theirs = (
-            cpu_seconds(partial(lambda method, pair: method(*pair()), method, pair), 7)
+            cpu_seconds(partial(lambda method, pair: method(*pair()), method, pair), 21)
             for method in (fn.kl_divergence, plain)
         )
         against = "`quad`" if plain is by_quadrature else "a sum of `rel_entr`"

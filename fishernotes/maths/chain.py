@@ -39,6 +39,8 @@ def chain_rule(tangent: Tangent, names: Sequence[str], by_term: bool) -> tuple[A
         inner, rounding = exact
         inner = _spread(inner, standard, dist)
         if not np.isfinite(inner).all():
+            if not dist.discrete:
+                raise regularity.on_the_edge(names[0])
             inner = _without_certainties(inner, jacobian, slack, names)
         return _combine(inner, np.asarray(rounding), jacobian, slack, dist.shape, by_term)
 

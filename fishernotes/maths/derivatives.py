@@ -31,7 +31,8 @@ def hessians(model: Model, x: ArrayLike, /, **parameters: float) -> Array:
         value, error = hessians_at(*at_one_point(model, parameters), numbers(x, "x"))
         scale = np.abs(np.where(error < 0.01 * np.abs(value), value, 0))
         typical = scale.reshape(-1, *value.shape[-2:]).max(axis=0, initial=0)
-        return np.where((error > 0.01 * np.abs(value)) & (error > 0.01 * typical), np.nan, value)
+        vague = (error > 0.01 * np.abs(value)) & (error > 0.01 * typical) & (value != 0)
+        return np.where(vague, np.nan, value)
 
 
 def at_one_point(

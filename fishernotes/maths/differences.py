@@ -10,9 +10,8 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from .distribution import Array, Index
-
-EPS = float(np.finfo(float).eps)
+from .interface import EPS as EPS
+from .interface import Array, Index
 
 # Uneven, so that neither a periodic function nor a staircase of rounding errors can look smooth;
 # short binary fractions, so that θ + offset × step is exact.
@@ -94,7 +93,10 @@ def differentiate(
     # A smooth function whose derivative is lost in rounding is flat there.
     smooth = (best.misfit <= 1e-6 * best.change) | (best.still & (best.step >= step))
     flat = smooth & (np.abs(best.value) <= 2 * best.error).all(axis=1) & (best.worst < np.inf)
-    best.value[flat] = best.error[flat] = best.worst[flat] = 0
+    best.value[flat] = 0
+    if order == 2:  # A slope may hide any curvature up to the error.
+        flat &= best.still
+    best.error[flat] = best.worst[flat] = 0
     return best
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,6 +14,7 @@ from scipy.stats._multivariate import multivariate_normal_frozen
 from scipy.stats.distributions import rv_frozen
 
 from .freezing import Deferred
+from .interface import EPS
 from .interface import Array as Array
 from .interface import Distribution as Distribution
 from .interface import Index as Index
@@ -25,10 +26,23 @@ FAMILIES = (stats.rv_continuous, stats.rv_discrete)
 
 _ONE = np.ones(())
 
+_MANY_TRIALS = 1000
+
+
+def _log_mass(family: Any, z: Array, n: Array, p: Array) -> Array:
+    """For many trials SciPy's logarithm loses digits, but the probability itself does not."""
+    result = np.asarray(family._logpmf(z, n, p))
+    if (n > _MANY_TRIALS).any():
+        return np.where(result > -600, np.log(family._pmf(z, n, p)), result)
+    return result
+
+
 # SciPy's Laplace takes the log of a density that has underflowed, and its Bernoulli is slow.
 _LOG_DENSITIES: dict[str, Callable[..., Array]] = {
     "laplace": lambda z: -np.abs(z) - np.log(2),
     "bernoulli": lambda z, p: np.where(z == 1, np.log(p), np.log1p(-p)),
+    "binom": partial(_log_mass, stats.binom),
+    "nbinom": partial(_log_mass, stats.nbinom),
 }
 
 # SciPy's newer classes that are a classic family under other names.
@@ -115,7 +129,7 @@ class Classic(Distribution):
             inside = inside & (z == np.floor(z))
         formula = self.family._logpmf if self.discrete else self.family._logpdf
         result = _LOG_DENSITIES.get(name, formula)(np.atleast_1d(z), *shapes) - np.log(scale)
-        shape = np.broadcast_shapes(z.shape, *(value.shape for value in shapes))
+        shape = np.broadcast(z, *shapes).shape
         if result.shape != shape:
             result = np.broadcast_to(result, shape or 1).reshape(shape).copy()
         return np.asarray(
@@ -142,11 +156,22 @@ class Classic(Distribution):
         return np.asarray((self.family.isf if upper else self.family.ppf)(u, *self.values.values()))
 
     def support(self) -> tuple[Array, Array]:
+        return self._support
+
+    @cached_property
+    def _support(self) -> tuple[Array, Array]:
         shapes, loc, scale = self._split(self.values)
         valid = self.family._argcheck(*shapes) & (scale > 0) & np.isfinite(loc + scale)
         lower, upper = (-np.pi, np.pi) if self.circular else self.family._get_support(*shapes)
         start = np.where(valid, loc, np.nan)
         return start + scale * lower, start + scale * upper
+
+    def rounding(self) -> Array:
+        # Most normalising constants hold terms like log Γ(shape), which cancel in the result.
+        sizes = [np.abs(np.where(np.isinf(v), 0, v)) for v in self._split(self.values)[0]]
+        if self.name in ("binom", "nbinom"):
+            sizes = [np.minimum(sizes[0], _MANY_TRIALS)]
+        return self.flat(sum(EPS * size * np.log1p(size) for size in sizes) if self.name else 0)
 
     def room(self, name: str, value: Array) -> Array:
         """How far a value of one parameter is from the edge of its domain."""
@@ -209,6 +234,11 @@ class Modern(Listed):
             return [point for part in self.parts for point in part.landmarks()]
         return super().landmarks() or list(self.source._parameters.values())
 
+    def fringes(self) -> list[float]:
+        quick = [part for part in self.parts if part.has_quantile_formula()]
+        tails = np.array([0.4, 1e-3, 1e-12])
+        return [x for part in quick for upper in (False, True) for x in part.quantile(tails, upper)]
+
     def seams(self) -> list[float]:
         return [float(edge) for part in self.parts for edge in part.support() if np.isfinite(edge)]
 
@@ -249,7 +279,8 @@ def classic(family: Any, /, *args: ArrayLike, **keywords: ArrayLike) -> Classic:
     """`family(*args, **keywords)`, without the cost of freezing it."""
     names = parameter_names(family)
     given = {"loc": 0.0, "scale": 1.0, **dict(zip(names, args, strict=False)), **keywords}
-    values = {name: np.asarray(given[name], dtype=float) for name in names}
+    # Copies, since a model may fill the same array at every call.
+    values = {name: np.array(given[name], dtype=float) for name in names}
     try:
         return Classic(family, values)
     except ValueError:

@@ -70,7 +70,7 @@ def kl_divergence(p: Any, q: Any) -> float | Array:
 
 def _check_pair(p: Distribution, q: Distribution) -> tuple[int, ...]:
     for name, dist in ("p", p), ("q", q):
-        if not dist.valid().all():
+        if np.isnan(dist.support()[0]).any():
             raise ValueError(f"{name} has a parameter that is NaN or outside its domain")
         if dist.size == 0:
             raise ValueError(f"{name} is an empty array of distributions")
@@ -81,7 +81,7 @@ def _check_pair(p: Distribution, q: Distribution) -> tuple[int, ...]:
     if p.event_shape != q.event_shape:
         raise ValueError("p and q have different numbers of dimensions")
     try:
-        return np.broadcast_shapes(p.shape, q.shape)
+        return p.shape if p.shape == q.shape else np.broadcast_shapes(p.shape, q.shape)
     except ValueError:
         raise ValueError(f"p and q have mismatched lengths: {p.shape} and {q.shape}") from None
 
@@ -103,7 +103,9 @@ def _exact(p: Distribution, q: Distribution) -> Array | None:
         return None
     a, b = p.values, q.values
     if p.name == "norm":
-        spread = _excess(2 * np.log(a["scale"] / b["scale"]))
+        ratio = a["scale"] / b["scale"]
+        far = np.log(a["scale"]) - np.log(b["scale"])  # in case the ratio underflows
+        spread = _excess(2 * np.where(ratio > 1e-300, np.log(ratio), far))
         return np.asarray((spread + ((a["loc"] - b["loc"]) / b["scale"]) ** 2) / 2)
     if (a["loc"] != b["loc"]).any():
         return None
@@ -111,9 +113,8 @@ def _exact(p: Distribution, q: Distribution) -> Array | None:
         return _counts(a["mu"], b["mu"], b["mu"] - a["mu"])
     if p.name in ("bernoulli", "binom") and np.all(a.get("n", 1) == b.get("n", 1)):
         gap = b["p"] - a["p"]
-        return a.get("n", 1) * (
-            _counts(a["p"], b["p"], gap) + _counts(1 - a["p"], 1 - b["p"], -gap)
-        )
+        each = _counts(a["p"], b["p"], gap) + _counts(1 - a["p"], 1 - b["p"], -gap)
+        return np.where(a.get("n", 1) == 0, 0, a.get("n", 1) * each)
     return None
 
 
@@ -124,14 +125,14 @@ def _short_sum(p: Distribution, q: Distribution) -> float | None:
     (lower, upper), (q_lower, q_upper) = p.support(), q.support()
     if not (-np.inf < q_lower <= lower and upper <= q_upper):
         return None
-    for length in 128, 1024:
+    for length in 512, 4096:
         x = lower + np.arange(min(length, float(upper - lower) + 1))
         log_p = p.log_density(x)
         mass = np.exp(log_p)
         if abs(mass.sum() - 1) < 1e-12:
             terms = mass * (log_p - q.log_density(x))
             spent = x[-1] == upper or np.abs(terms[-16:]).sum() < 1e-16
-            if spent and 1e-3 < (total := float(terms.sum())) < np.inf:
+            if spent and 1e-3 + 1e9 * q.rounding() < (total := float(terms.sum())) < np.inf:
                 return total
     return None
 
@@ -172,7 +173,7 @@ class _LogRatio(Integrand):
 
     def __init__(self, p: Distribution, q: Distribution) -> None:
         super().__init__(p)
-        self.others = (q,)
+        self.others, self.rounding = (q,), p.rounding() + q.rounding()
         self.ruled_out = np.zeros(p.size, dtype=bool)
         """Rows in which q gives no probability to a value that p allows."""
 
@@ -181,7 +182,7 @@ class _LogRatio(Integrand):
     ) -> tuple[Array, Array]:
         other = self.others[0].log_density_at(rows, x)
         t = other - log_density
-        noise = EPS * (np.abs(other) + np.abs(log_density)) * (t != 0)
+        noise = (EPS * (np.abs(other) + np.abs(log_density)) + self.rounding[rows]) * (t != 0)
         if (zero := other == -np.inf).any():
             self._look_into(rows[zero], x[zero], log_density[zero])
             # Where q has only underflowed, its log is unknown but matters little if p is tiny too.
@@ -197,7 +198,8 @@ class _LogRatio(Integrand):
         rows, first = np.unique(rows[order], return_index=True)
         if self.ruled_out[rows].all():
             return
-        outside, inside = x[order][first], quartiles(q)[rows, 1]
+        median = quartiles(q)[rows, 1]
+        outside, inside = x[order][first], median
         lower, upper = (q.flat(edge)[rows] for edge in q.support())
         on_edge = (
             np.zeros(len(rows), dtype=bool)
@@ -211,6 +213,11 @@ class _LogRatio(Integrand):
             inside, outside = np.where(finite, middle, inside), np.where(finite, outside, middle)
         last = q.log_density_at(rows, inside)
         overflows = (last < -1e300) & (self.dist.log_density_at(rows, inside) > -np.log(-last) - 5)
+        # The mean is infinite only if p log q is not already levelling off where log q overflows.
+        path = median + (inside - median) * np.array([[0.5], [0.75], [1]])
+        heights = self.dist.log_density_at(rows, path) + np.log(-q.log_density_at(rows, path))
+        if (overflows & (np.diff(heights, 2, axis=0)[0] < -1)).any():
+            raise NotAccurateError("the log density of q overflows where p has probability")
         self.ruled_out[rows] |= ~on_edge & (overflows | (last > -600) | (last == -np.inf))
 
     def sizes(self, total: Array) -> Array:

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from . import regularity
 from .chain import chain_rule
-from .distribution import Array, Distribution, Model, Multinormal
+from .distribution import Array, Classic, Distribution, Model, Multinormal
 from .errors import NotAccurateError, NotRegularError, inaccurate
 from .model import NamedModel, prepare, quietly
 from .results import Information
@@ -154,9 +154,12 @@ def _at_points(
         parts = [_directly(model, point, dist) for point, dist in zip(points, dists, strict=True)]
         matrix = np.array([terms if by_term else terms.sum(axis=0) for terms, _ in parts])
         errors = np.array([error for _, error in parts])
-    for point in points[~matrix.reshape(len(points), -1).any(axis=1)]:
-        regularity.check_not_certain(model(point), model.names[0])
-    return matrix, checked_error(matrix.sum(axis=1) if by_term else matrix, errors)
+    total = matrix.sum(axis=1) if by_term else matrix
+    blank = np.einsum("pii->pi", total) == 0
+    if first.discrete or not (isinstance(first, Classic) and first.name):
+        for at in np.flatnonzero(blank.any(axis=1)):
+            regularity.check_blank(model, points[at], blank[at])
+    return matrix, checked_error(total, errors)
 
 
 def checked_error(matrices: Array, errors: Array) -> float:

@@ -39,9 +39,9 @@ class Integrand:
     def __init__(self, dist: Distribution) -> None:
         self.dist, self._start = dist, time.thread_time()
 
-    def too_slow(self) -> bool:
+    def too_slow(self, patience: float = PATIENCE) -> bool:
         """Whether to settle for the accuracy reached so far."""
-        return time.thread_time() - self._start > PATIENCE * self.dist.size
+        return time.thread_time() - self._start > patience * self.dist.size
 
     def __call__(
         self, rows: Index, x: Array, log_density: Array, weights: Array | None

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 Array: TypeAlias = NDArray[np.float64]
 Index: TypeAlias = NDArray[np.intp]
 
+EPS = float(np.finfo(float).eps)
 QUARTILES = np.array([0.25, 0.5, 0.75])
 
 
@@ -41,6 +42,10 @@ class Distribution:
     def valid(self) -> NDArray[np.bool_]:
         return np.broadcast_to(~np.isnan(self.support()[0]), self.shape)
 
+    def rounding(self) -> Array:
+        """For each row, the error in a log density beyond that of rounding its value."""
+        return np.zeros(self.size)
+
     def has_quantile_formula(self) -> bool:
         """Without one, SciPy finds quantiles by root finding, which is far too slow."""
         return False
@@ -58,6 +63,10 @@ class Distribution:
 
     def seams(self) -> list[float]:
         """Places inside the support where the density is known to change its formula."""
+        return []
+
+    def fringes(self) -> list[float]:
+        """Places across each component of a mixture, which may be too rare and narrow to find."""
         return []
 
     def log_density_at(self, rows: Index, x: Array) -> Array:
@@ -111,3 +120,6 @@ class Members(Distribution):
 
     def seams(self) -> list[float]:
         return self.whole.seams()
+
+    def fringes(self) -> list[float]:
+        return self.whole.fringes()

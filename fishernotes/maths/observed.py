@@ -120,9 +120,8 @@ def _curvature(model: NamedModel, point: Array, data: ArrayLike) -> tuple[Array,
             raise regularity.not_differentiable(name)
         if bends[j] <= 100 * errors[:, j, j].sum():
             bends[j] = (scores_at(model, point, dist, x, None)[..., j] ** 2).sum()
-            if errors[:, j, j].sum() > 1e-6 * bends[j] or _bends_only_at_kinks(
-                model, point, dist, j
-            ):
+            rough = errors[:, j, j].sum() > 1e-6 * bends[j] and not dist.discrete
+            if rough or _bends_only_at_kinks(model, point, dist, j):
                 raise NotRegularError(
                     f"the log-likelihood bends at kinks in `{name}`, so its curvature at one point "
                     "says nothing. Use the expected information, from `information`"

@@ -64,7 +64,7 @@ def _integrate(
     spans = [
         (first[-1], second[-1]) for first, second in zip(series[::2], series[1::2], strict=True)
     ]
-    every = np.unique(np.concatenate([marks, peaks, *series]))
+    every = np.unique(np.concatenate([marks, peaks, integrand.dist.fringes(), *series]))
     cuts = [every[(every >= start) & (every <= end)] for start, end in spans]
     left, right = np.concatenate([c[:-1] for c in cuts]), np.concatenate([c[1:] for c in cuts])
     values, errors, stuck = _halve_until_accurate(integrand, row, left, right)

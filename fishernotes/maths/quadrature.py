@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from .distribution import Array, Classic, Distribution, Index
-from .integrand import GOOD_ENOUGH, Integral, Integrand, sum_by
+from .integrand import GOOD_ENOUGH, PATIENCE, Integral, Integrand, sum_by
 from .panels import integrate_by_panels
 from .sums import sum_over_support
 from .survey import locate_kinks, quartiles, suspects
@@ -94,8 +94,9 @@ def expectation(integrand: Integrand) -> Integral:
     middle = quartiles(dist)
     lower, upper = (dist.flat(edge) for edge in dist.support())
     whole = Pieces.around(rows, lower[rows], upper[rows], middle[rows])
-    rows = _refine(integrand, whole, best, _STEPS[:2])
-    if not rows.size or integrand.too_slow():
+    rows = _refine(integrand, whole, best, (1 / 16, 1 / 32))
+    # The search for kinks evaluates the density several times as often again.
+    if not rows.size or integrand.too_slow(PATIENCE / 4):
         return best
 
     owners, kinks = _find_kinks(integrand, whole.of(rows), middle)

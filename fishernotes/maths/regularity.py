@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from .differences import EPS
-from .distribution import Array, Distribution, Index
+from .differences import EPS, first_step
+from .distribution import Array, Classic, Distribution, Index
 from .errors import NotRegularError
+from .model import NamedModel
 from .survey import quartiles
 from .variation import Variation
 
@@ -36,9 +37,23 @@ def infinite(name: str) -> NotRegularError:
     return refusal(name, f"the information about `{name}` is infinite: the score has no variance")
 
 
-def check_not_certain(dist: Distribution, name: str) -> None:
-    """Refuse a model that shows no information only because it has rounded to a certainty."""
-    if dist.discrete and (dist.log_density(dist.quantile(0.5)) > -4 * EPS).all():
+def check_blank(model: NamedModel, point: Array, blank: np.ndarray) -> None:
+    """Refuse if the `blank` parameters show no information only by accident."""
+    dist, name = model(point), model.names[blank.argmax()]
+    if isinstance(dist, Classic) and dist.name:
+        if np.any(dist.values.get("p", 0) == 1):
+            raise on_the_edge(name)  # The information may all be in that observation.
+    elif not dist.event_shape:
+        rows, x = np.arange(dist.size)[:, None], quartiles(dist)
+        x = np.rint(x) if dist.discrete else x
+        before = dist.log_density_at(rows, x)
+        model.nearby(point + first_step(point))
+        if not np.array_equal(before, dist.log_density_at(rows, x), equal_nan=True):
+            raise ValueError(
+                "calling the model changes a distribution that it returned earlier. Make a new "
+                "one at each call, or pass the parameters to it as shapes"
+            )
+    if blank.all() and dist.discrete and (dist.log_density(dist.quantile(0.5)) > -4 * EPS).all():
         raise on_the_edge(name)
 
 

@@ -80,6 +80,7 @@ def score_variance(variation: Variation) -> tuple[Array, Array]:
     moments = ScoreMoments(variation)
     if regularity.check_edges(variation):  # The score grows without limit towards a moving edge.
         moments.negligible = 1e-200
+    variation.suit_steps_to_mixture()
     integral = expectation(moments)
     error = moments.judge(integral)
     if (failed := error > 1e-6).any():

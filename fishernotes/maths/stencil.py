@@ -97,7 +97,7 @@ def _check_smooth(model: NamedModel, estimate: Estimate) -> None:
 
 def agree(values: Array, known: Array) -> bool:
     """Whether two calls of a model gave the same numbers, but for rounding."""
-    same = values == known
+    same = (values == known) | (np.isnan(values) & np.isnan(known))
     return bool(same.all() or (same | (np.abs(values - known) <= 1e-14 * np.abs(known))).all())
 
 
@@ -118,28 +118,26 @@ class _Evaluator:
     def _at_once(self, points: Array) -> dict[str, Array] | None:
         """One call with arrays, if the model treats them as it does single numbers.
 
-        Two extra points find out: one whose answer is known, and a NaN, which spreads to it if
-        the model sums, averages or indexes across the points.
+        A model that sums, tests or indexes across the points is found out by calling it again
+        with single numbers, at the extremes of each parameter.
         """
-        first, blank = self.first, np.full_like(self.origin, np.nan)
-        padded = np.vstack([blank, self.origin, points, blank])
-        dist = self.model.nearby(padded.T.reshape(*padded.T.shape, *[1] * len(first.shape)))
+        first, columns = self.first, points.T.copy()
+        columns.flags.writeable = False  # `mean += effect` must not change the parameter too.
+        dist = self.model.nearby(columns.reshape(*columns.shape, *[1] * len(first.shape)))
         if not (isinstance(dist, Classic) and first.same_family(dist)):
             return None
-        if dist.shape != (len(padded), *first.shape):
+        if dist.shape != (len(points), *first.shape):
             return None
         values = {}
         for name, value in dist.values.items():
-            known = self._row(first.values[name])
-            if value.ndim <= len(first.shape) or len(value) == 1:
-                values[name] = known
-                check = self._row(value[0] if value.ndim > len(first.shape) else value)
-            else:
-                if value.size > len(padded):
-                    value = np.broadcast_to(value, dist.shape)
-                value = value.reshape(len(padded), -1)
-                values[name], check = value[2:-1], value[1]
-            if not agree(check, known):
+            value = value if value.ndim > len(first.shape) else value[None]
+            if value.size > len(value):
+                value = np.broadcast_to(value, (len(value), *first.shape))
+            values[name] = value.reshape(len(value), -1)
+        extremes = np.unique([points.argmin(axis=0), points.argmax(axis=0)])
+        for name, known in self._one_by_one(points[extremes]).items():
+            check = values[name][extremes % len(values[name])]
+            if not agree(np.where(np.isnan(known), known, check), known):
                 return None
         return values
 

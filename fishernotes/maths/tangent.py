@@ -61,18 +61,18 @@ def _by_duals(
         return None
     try:
         made = call_with_duals(model.function, model.names, points, len(first.shape))
+        if not (isinstance(made, Deferred) and made.family is first.family):
+            return None
+        given = dict(zip(first.values, made.args, strict=False)) | made.kwds
+        # A model that catches our refusal, or looks at types, may have taken another route.
+        for name, value in given.items():
+            at_first = value.at_first_point() if isinstance(value, Dual) else np.asarray(value)
+            if not agree(at_first, first.values[name]):
+                return None
     except Exception:
         return None
-    if not (isinstance(made, Deferred) and made.family is first.family):
-        return None
-    given = dict(zip(first.values, made.args, strict=False)) | made.kwds
     moving = [name for name in first.values if isinstance(given.get(name), Dual)]
     values = {name: value[None] for name, value in first.values.items()}
-    # A model that catches our refusal, or looks at types, may have taken another route.
-    for name, value in given.items():
-        at_first = value.at_first_point() if name in moving else value
-        if not agree(at_first, first.values[name]):
-            return None
     jacobian, error = np.zeros((2, points.shape[1], len(moving), len(points), *first.shape))
     blur: Array | float = 0.0
     for a, name in enumerate(moving):

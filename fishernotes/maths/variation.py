@@ -25,6 +25,14 @@ class Variation:
         """Every member, after so many of its `steps` along one path."""
         raise NotImplementedError
 
+    def suit_steps_to_mixture(self) -> None:
+        """Shorten the steps to suit a narrow component, whose tails would pass for noise."""
+        if (x := np.array(self.dist.fringes())).size:
+            rows = np.zeros(len(x), dtype=np.intp)
+            trial = self.derivatives(rows, x, self.dist.log_density(x), lambda size: 1e-6 * size)
+            steps = np.where(trial.size > 0, trial.step, np.inf).reshape(len(self.names), -1)
+            self.steps = np.minimum(self.steps, steps.min(axis=1, keepdims=True))
+
     def first_steps(self, rows: Index, x: Array) -> Array:
         """(k, n): the steps to try first at n points."""
         return self.steps[:, rows]

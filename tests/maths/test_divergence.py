@@ -125,3 +125,19 @@ def test_each_formula_agrees_with_the_general_route(p, q, monkeypatch):
 def test_refusals(p, q, error, message):
     with pytest.raises(error, match=message):
         fn.kl_divergence(p, q)
+
+
+@pytest.mark.parametrize("n", [10**5, 10**7, 10**9])
+def test_the_poisson_limit(n):
+    for pair in (binom(n, 3 / n), poisson(3)), (poisson(3), stats.nbinom(n, n / (n + 3))):
+        assert fn.kl_divergence(*pair) == pytest.approx(2.25 / n**2, rel=10 / n, abs=1e-15)
+
+
+def test_extreme_pairs_are_answered_or_refused_but_not_called_infinite():
+    assert fn.kl_divergence(binom(0, 0.5), binom(0, 0)) == 0
+    assert fn.kl_divergence(norm(0, 1e-200), norm(0, 1e200)) == pytest.approx(400 * log(10) - 0.5)
+    assert fn.kl_divergence(laplace(0, 2), stats.gumbel_r()) == np.inf
+    with pytest.raises(ValueError, match="overflows"):
+        fn.kl_divergence(norm(0, 20), stats.gumbel_r())
+    with pytest.raises(ValueError, match="relative error"):
+        fn.kl_divergence(gamma(1e8), norm(1e8, 1e4))

@@ -123,7 +123,40 @@ def cusp(beta):
 
 OWN_NORMAL = own(lambda self, x, m, s: np.exp(-(((x - m) / s) ** 2) / 2) / s / np.sqrt(2 * np.pi))
 
+
+def in_place(rate, ratio):
+    treated = rate
+    treated *= ratio
+    return stats.poisson(np.where([False, True], treated, rate))
+
+
+def reusing(b, means=np.empty(3)):  # noqa: B008
+    means[:] = np.exp(b * X)
+    return stats.poisson(means)
+
+
+def spike(m, w=1e-6, s=1e-4):
+    return stats.Mixture([Normal(), Normal(mu=m, sigma=s)], weights=[1 - w, w])
+
+
+def spike_information(m, w, s):
+    z = np.linspace(-12, 12, 2001)
+    bump = w / s * stats.norm.pdf(z)
+    return np.trapezoid((bump * z) ** 2 / s / (bump + (1 - w) * stats.norm.pdf(m + z * s)), z)
+
+
 MODELS = {
+    "a list": (lambda a, b: stats.norm([a, b]), {"a": 1, "b": 2}, np.eye(2)),
+    "in place": (in_place, {"rate": 3, "ratio": 1}, [2 / 3, 1, 1, 3]),
+    "a reused array": (reusing, {"b": 0}, 5),
+    "a test of all points": (
+        lambda t: stats.norm(t if np.any(t > 0) else 2 * t),
+        {"t": [1, -1]},
+        [1, 4],
+    ),
+    "a mean that skips NaN": (lambda t: stats.norm(t * X - np.nanmean(t * X)), {"t": 0}, 2),
+    "a rare spike": (spike, {"m": 1.3}, spike_information(1.3, 1e-6, 1e-4)),
+    "a rarer spike": (partial(spike, w=1e-8), {"m": 1.3}, spike_information(1.3, 1e-8, 1e-4)),
     "math module": (lambda s: stats.norm(0, math.exp(s)), {"s": [0, 1e-9, -30]}, [2, 2, 2]),
     "if": (lambda s: stats.norm(0, s if s > 0 else -s), {"s": [1, -2]}, [2, 0.5]),
     "grid as long as the sample": (
@@ -377,6 +410,8 @@ def test_a_moving_edge_is_refused_for_the_right_reason(shape, condition):
     ("model", "point", "message"),
     [
         (stats.logser, {"p": 1e-200}, "rounds onto"),
+        (lambda a, b: stats.binom(9, special.ndtr([a, a + b])), {"a": 0, "b": 9}, "rounds onto"),
+        (lambda t: stats.gamma(np.exp(t)), {"t": -700}, "rounds onto"),
         (stats.skewnorm, {"a": 4e9}, "not zero, but"),
         (stats.crystalball, {"beta": 20, "m": 3}, "not zero, but"),
         (lambda q: stats.rv_discrete(values=([0, 1], [1 - q, q])), {"q": 1e-200}, "too large"),
@@ -385,6 +420,17 @@ def test_a_moving_edge_is_refused_for_the_right_reason(shape, condition):
 def test_information_beyond_floating_point_is_refused_not_zero(model, point, message):
     with pytest.raises(ValueError, match=message):
         fn.information(model, **point)
+
+
+def test_a_model_that_alters_one_shared_distribution_is_refused():
+    shared = own(lambda self, x: self.rate * np.exp(-self.rate * x), a=0)
+
+    def model(rate):
+        shared.rate = rate
+        return shared
+
+    with pytest.raises(ValueError, match="changes a distribution that it returned"):
+        fn.information(model, rate=2)
 
 
 def test_a_singular_mixture_has_no_information():

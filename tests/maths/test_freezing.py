@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -29,6 +30,11 @@ def test_scipy_is_left_as_it_was_even_if_the_model_fails():
     with pytest.raises(TypeError, match="unexpected keyword"):
         fn.information(lambda m: stats.norm(mean=m), m=1)
     assert (type(stats.norm()), type(stats.poisson(1))) == before
+
+
+def test_another_thread_freezes_as_usual_while_a_model_runs():
+    with ThreadPoolExecutor(1) as pool:
+        assert type(call(lambda: pool.submit(stats.norm).result())) is type(stats.norm())
 
 
 def test_a_model_may_use_a_frozen_distribution_in_its_own_sums():

@@ -139,3 +139,10 @@ def test_derivatives_are_pointwise_beside_a_kink_and_nan_where_undefined():
 def test_score_and_information_are_for_the_whole_sample():
     score, matrix = score_and_information(stats.poisson, DATA, mu=2)
     np.testing.assert_allclose([score.item(), matrix.item()], [15 / 2 - 5, 5 / 2])
+
+
+@pytest.mark.parametrize("far", [15, 17, 21])
+def test_an_outlier_whose_curvature_is_lost_in_rounding_is_not_dropped(far):
+    x = np.array([1, far])
+    with pytest.raises(ValueError, match="loses too many digits"):
+        fn.observed_information(lambda b: stats.bernoulli(special.expit(b * x)), [1, 0], b=1)
