@@ -42,8 +42,9 @@ class Ascent:
 
     patience = 1.0
 
-    def __init__(self, likelihood: Likelihood, start: Array) -> None:
-        self.likelihood = likelihood
+    def __init__(self, likelihood: Likelihood, start: Array, dead_end: Place | None = None) -> None:
+        """`dead_end` is where an earlier climb stopped without finding a peak."""
+        self.likelihood, self.dead_end = likelihood, dead_end
         self.path = [Place(start, likelihood(start))]
         self.matrices: list[Array] = []
         """The information at each place on the path that has one."""
@@ -77,7 +78,7 @@ class Ascent:
             self._heights.append(self.here.height)
             frame = unit_steps(matrix)
             length = float(np.linalg.norm(score @ frame))
-            if self._hopeless(length):
+            if self._hopeless(length) or self._nears_dead_end():
                 break
             slow, last_length = last_length / 4 < length < 0.5, length
             if not (slow or self._negligible(length)) and self._advance(
@@ -129,6 +130,13 @@ class Ascent:
         if count > 3 and crawled(2, 1e-3) and self.at_wall(1e-3):
             return True
         return count > 16 and crawled(count // 2, 0.1) and self.running_away()
+
+    def _nears_dead_end(self) -> bool:
+        """Whether this climb is closing in on the same edge as the last, at the same height."""
+        if self.dead_end is None or not 0 <= self.dead_end.height - self.here.height < 0.1:
+            return False
+        gap = self.dead_end.point - self.here.point
+        return bool(gap @ self.matrices[-1] @ gap < 0.01**2) or self.running_away()
 
     def _advance(self, place: Place) -> bool:
         higher = place.height > self.here.height + self.here.rounding
@@ -302,7 +310,7 @@ def climb(likelihood: Likelihood, start: Array) -> Ascent:
     if first.peak or not first.matrices:
         return first
     for kind in [OneAtATimeAscent, CautiousAscent] if len(start) > 1 else [CautiousAscent]:
-        other = kind(likelihood, start).run()
+        other = kind(likelihood, start, first.here).run()
         if other.peak and other.here.height >= first.here.height:
             return other
     return first
