@@ -1,7 +1,7 @@
 """A scene as HTML: a still that the player brings to life."""
 
 import json
-import re
+from collections.abc import Iterable
 from html import escape
 from importlib.resources import files
 from typing import Any
@@ -15,6 +15,7 @@ from fishernotes.scene.svg import WIDTH, Backdrop, draw_backdrops, panel_svg
 from fishernotes.scene.theme import THEMES
 
 DOWNLOADS = ("gif", "png", "svg")
+_TO_ZEROS = str.maketrans("123456789", "000000000")
 
 
 def asset(name: str) -> str:
@@ -103,10 +104,17 @@ def _panel(scene: Scene, panel: Panel, backdrop: Backdrop, entries: list[Entry])
 
 def _readout(scene: Scene, readout: Readout, entry: Entry) -> str:
     text = readout.at(scene.setting)
-    # Room is kept for the longest text, so that nothing shifts under the reader's finger.
-    longest = max(entry.get("rows") or [text + "00", readout.missing or ""], key=len)
+    return _slot("fn-readout", text, entry.get("rows") or [text + "00", readout.missing or ""])
+
+
+def _slot(kind: str, text: str, others: Iterable[str]) -> str:
+    """Text with room for the `others`, so that nothing shifts under the reader's finger."""
+    # All digits are equally wide, but the text with most letters need not be the widest.
+    shapes = dict.fromkeys(other.translate(_TO_ZEROS) for other in (text, *others))
+    longest = sorted(shapes, key=len, reverse=True)[:20]
+    lines = "&#10;".join(map(escape, longest))
     return (
-        f'<span class="fn-readout" data-longest="{escape(longest)}">'
+        f'<span class="{kind}" data-longest="{escape(longest[0])}" data-others="{lines}">'
         f"<span>{escape(text)}</span></span>"
     )
 
@@ -128,21 +136,21 @@ def _handles(scene: Scene, panel: Panel, backdrop: Backdrop) -> str:
 def _control(control: Control, value: Any) -> str:
     label = escape(control.label)
     name = f'name="{control.name}" aria-label="{label}" autocomplete="off"'
-    shown = escape(control.text(value))
+    shown = control.text(value)
     if isinstance(control, Point):
-        field, longest = "", re.sub(r"\d", "0", shown) + "−0"
+        field, others = "", [shown + "−0"]
     elif isinstance(control, Choice):
         options = "".join(f"<option>{escape(text)}</option>" for text in control.labels)
-        field, longest = f"<select {name}>{options}</select>", max(control.labels, key=len)
+        field, others = f"<select {name}>{options}</select>", control.labels
     else:
         field = (
             f'<span class="fn-track"><input type="range" {name} min="0" '
             f'max="{len(control.stops) - 1}" value="{control.position(value)}"></span>'
         )
-        longest = max(map(control.text, control.stops), key=len)
+        others = list(map(control.text, control.stops))
     return (
         f'<div class="fn-control fn-{type(control).__name__.lower()}"><span>{label}</span>{field}'
-        f'<span class="fn-value" data-longest="{escape(longest)}"><span>{shown}</span></span></div>'
+        f"{_slot('fn-value', shown, others)}</div>"
     )
 
 

@@ -41,6 +41,9 @@ const same = (a, b) => String(a) === String(b);
 function write(span, text) {
   const node = span.firstChild ?? span.appendChild(new Text());
   if (node.data !== text) node.data = text;
+  // A formula's readout may outgrow the room that was kept for it.
+  const slot = span.parentNode.dataset;
+  if (text.length > slot.longest?.length) slot.longest = text;
 }
 
 function keepInside({ limits, decimals }, point) {

@@ -1,11 +1,13 @@
 """The player in a real browser, against what Python computes."""
 
+import io
 import re
 from urllib.parse import urlsplit
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
+from PIL import Image
 from playwright.sync_api import expect
 
 import fishernotes as fn
@@ -156,6 +158,44 @@ def test_keyboard_and_mouse_move_the_controls(visit, scene):
     page.mouse.down()
     page.mouse.move(box["x"] - 30, box["y"] + box["height"] / 2, steps=3)
     expect(handle).to_have_attribute("aria-valuetext", "(−2.00, 0.00)")
+
+
+def test_the_thumb_is_drawn_where_the_slider_stands(visit, scene):
+    slider = visit(scene).get_by_role("slider", name="σ")
+    for key, share in ("Home", 0), ("End", 1):
+        slider.press(key)
+        slider.blur()
+        red, _, blue = np.array(Image.open(io.BytesIO(slider.screenshot())).convert("RGB"), int).T
+        thumb = (blue - red > 100).sum(axis=1) > 12
+        assert np.flatnonzero(thumb).mean() / len(thumb) == pytest.approx(share, abs=0.03)
+
+
+def test_a_handle_rejoins_its_point_after_a_drag(visit, scene):
+    page = visit(scene)
+    handle = page.get_by_role("slider", name="start")
+    field = page.locator(".fn-field").bounding_box()
+    x, y = field["x"] + field["width"] / 4, field["y"] + field["height"] / 2
+    handle.hover()
+    page.mouse.down()
+    page.mouse.move(x, y)
+    page.mouse.up()
+    expect(handle).to_have_css("opacity", "1")
+    box = handle.bounding_box()
+    assert (box["x"] + 22, box["y"] + 22) == pytest.approx((x, y), abs=2)
+
+
+def test_every_readout_has_room(visit):
+    controls = [fn.Choice("word", ["i i i i i", "WW WW"]), fn.Slider("x", [1, 9])]
+    scene = fn.Scene(controls=controls)
+    panel = scene.panel(xlim=(0, 1), ylim=(0, 1))
+    panel.readout("{}", lambda word: word)
+    panel.readout("about {:.0f} in all", lambda x: 10.0**x, formula=True)
+    page = visit(scene)
+    page.get_by_role("combobox").select_option("WW WW")
+    page.get_by_role("slider").press("End")
+    texts = page.locator(".fn-readout > span")
+    assert texts.all_text_contents() == ["WW WW", "about 1000000000 in all"]
+    assert texts.evaluate_all("all => all.every(text => text.scrollHeight <= text.clientHeight)")
 
 
 def test_a_finger_drags_or_places_a_point_on_a_phone(visit, scene):

@@ -98,6 +98,13 @@ def test_controls_are_traits_that_link_both_ways(scene):
         widget.sigma = 9
 
 
+def test_the_player_is_told_when_python_wants_every_move(scene):
+    widget = scene.widget()
+    assert widget.get_state()["_observed"] is False
+    ipywidgets.link((widget, "sigma"), (ipywidgets.FloatSlider(1), "value"))
+    assert widget.get_state()["_observed"] is True
+
+
 def test_a_control_may_be_named_like_a_widget_attribute():
     scene = fn.Scene(controls=[fn.Choice("log", [False, True])])
     scene.panel(xlim=(0, 1), ylim=(0, 1))

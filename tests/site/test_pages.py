@@ -12,6 +12,7 @@ from benchmarks.website import SETTLED
 pytestmark = pytest.mark.xdist_group("site")
 
 UNFOLD = "document.querySelectorAll('.bd-article details').forEach(fold => fold.open = true)"
+UNSKIP = "section { content-visibility: visible !important }"  # or axe passes over their colours
 BAD_MATHS = """() => [
     ...document.querySelectorAll("mjx-merror, .math:not(:has(mjx-container))"),
     ...[...document.querySelectorAll(".bd-article p")].flatMap(p => [...p.childNodes])
@@ -63,6 +64,7 @@ def test_page_fits_and_is_accessible(visit, path, theme, width):
     with visit(path, width=width, color_scheme=theme, reduced_motion="reduce") as page:
         assert page.locator("html").get_attribute("data-theme") == theme
         page.evaluate(UNFOLD)
+        page.add_style_tag(content=UNSKIP)
         page.evaluate(SETTLED)
         page.evaluate("Promise.all(document.getAnimations().map(fade => fade.finished))")
         assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -127,6 +129,34 @@ def test_faults_in_a_page_are_found(visit):
         found = page.evaluate(BAD_MATHS), page.evaluate(DEAD_CONTROLS), serious_violations(page)
         page.add_script_tag(content="missing()")
     assert [len(faults) for faults in found] == [1, 1, 1]
+
+
+def test_skipped_sections_keep_their_heights(visit):
+    tops = "[...document.querySelectorAll('section')].map(section => section.offsetTop)"
+    with visit("chapters/07-geometry.html") as page:
+        for width in (1400, 360):
+            page.set_viewport_size({"width": width, "height": 900})
+            page.evaluate(SETTLED)
+            page.wait_for_selector(".fn-skippable")
+            page.evaluate(SETTLED)
+            skipped = page.evaluate(tops)
+            unskip = page.add_style_tag(content=UNSKIP)
+            assert skipped == pytest.approx(page.evaluate(tops), abs=2)
+            unskip.evaluate("style => style.remove()")
+
+
+def test_no_line_starts_with_the_stop_after_a_formula(visit):
+    with visit("chapters/02-distributions.html", width=360) as page:
+        stops = page.locator("span.math:not(.fn-scrolls)").evaluate_all(
+            """formulas => formulas.filter(f => /^[.,]/.test(f.nextSibling?.data ?? "")).map(f => {
+                const stop = new Range();
+                stop.setStart(f.nextSibling, 0);
+                stop.setEnd(f.nextSibling, 1);
+                return stop.getBoundingClientRect().left - f.getBoundingClientRect().right;
+            })"""
+        )
+    assert len(stops) > 50
+    assert min(stops) > -2
 
 
 def test_a_phone_reaches_the_chapters_from_the_front_page(visit):
