@@ -15,7 +15,9 @@ class Likelihood:
     def __init__(self, model: NamedModel, data: Array, dist: Distribution) -> None:
         self.model, self.data, self.dist = model, data, dist
         self.size = data.size // int(np.prod(dist.event_shape))
+        self.repeats = self.size // dist.size  # how many times over the data cover the model
         self._last: tuple[Array, Distribution | None] = np.empty(0), None
+        self._slope: tuple[tuple[bytes, bool], tuple[Array, Array]] | None = None
 
     def terms(self, point: Array) -> Array:
         """Each observation's log density; NaN outside the model's domain."""
@@ -36,6 +38,12 @@ class Likelihood:
 
     def slope(self, point: Array, rough: bool = False) -> tuple[Array, Array]:
         """The sample's score and expected information, or a `ValueError` if there are none."""
+        key = point.tobytes(), rough
+        if self._slope is None or self._slope[0] != key:
+            self._slope = key, self._find_slope(point, rough)
+        return self._slope[1]
+
+    def _find_slope(self, point: Array, rough: bool) -> tuple[Array, Array]:
         if quick := self.quick_slope(point, rough):
             return quick
         named = dict(zip(self.model.names, point, strict=True))
@@ -48,7 +56,8 @@ class Likelihood:
         """The same from the family's formulas, or None when in any doubt.
 
         A large fit spends its time calling the model, and needs fewer digits than `information`
-        gives. This takes two calls for each parameter, or one if a `rough` slope will do.
+        gives. This takes two calls for each parameter, or one if a `rough` slope will do. It does
+        not go through `chain_rule`, whose error bounds would double the time of a large fit.
         """
         dist = self._at(point)
         if not (isinstance(dist, Classic) and has_exact_scores(dist)):
@@ -61,7 +70,7 @@ class Likelihood:
             return None
         jacobians = [np.array([dist.flat(rate.get(name, 0)) for rate in rates]) for name in moving]
         slopes = [slope.reshape(-1, dist.size).sum(axis=0) for slope in slopes]
-        weights = inner[0] * (self.size // dist.size)
+        weights = inner[0] * self.repeats
         if dist.discrete:
             # Where a chance has rounded to 0 or 1 the formulas are infinite, but it cannot move.
             certain = np.isinf(weights[0, 0])

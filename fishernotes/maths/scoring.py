@@ -1,13 +1,14 @@
 """Maximum likelihood for any model, or the reason that there is no estimate."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .ascent import Ascent, climb, unit_steps
+from .ascent import LARGE, Ascent, climb
 from .bounds import cramer_rao
 from .distribution import Array, Model
 from .expected import information
@@ -15,6 +16,7 @@ from .likelihood import Likelihood
 from .model import prepare, quietly
 from .observed import check_data
 from .results import Information, Table
+from .untangling import TANGLED, Frame, least_eigenvalue, untangle
 
 
 class Iteration(NamedTuple):
@@ -74,6 +76,9 @@ def fisher_scoring(model: Model, data: ArrayLike, /, **start: float) -> Fit:
     finish the climb; where it sticks, on a saddle or a kink, a simplex search takes a turn. If
     no peak is found, two warier climbs from the same start check that none was leapt over.
 
+    Nearly collinear parameters are untangled before the climb, so a covariate needs no centring
+    until its offset is a million times its spread.
+
     The estimate is a local maximum. If there may be several, compare fits from several starts.
 
     Parameters
@@ -122,19 +127,49 @@ def fisher_scoring(model: Model, data: ArrayLike, /, **start: float) -> Fit:
             raise ValueError("a starting value is one number; give each unknown its own name")
         dist = named.checked(points[0])
         likelihood = Likelihood(named, check_data(data, dist), dist)
-        ascent = climb(likelihood, points[0])
+        ascent, frame = _climb(likelihood, points[0])
+        path = [(frame.parameters(z), height) for z, height in ascent.path]
         if ascent.blind():
-            cramer_rao(_information(likelihood, ascent.here.point))  # raises, naming the direction
+            cramer_rao(_information(likelihood, path[-1][0]))  # raises, naming the direction
         if not ascent.peak:
-            raise _failure(ascent)
-        info = _information(likelihood, ascent.here.point)
-    bound = cramer_rao(info)
+            failure = _failure(ascent, named.describe(path[-1][0]))
+            if ascent.likelihood is not likelihood:
+                failure.add_note("The parameters are also nearly collinear. Centre the covariates.")
+            raise failure
+        info = _information(likelihood, path[-1][0])
+        covariance = _covariance(likelihood, path[-1][0], info)
     iterations = tuple(
         Iteration(dict(zip(named.names, point.tolist(), strict=True)), height)
-        for point, height in ascent.path
+        for point, height in path
     )
     estimate, height = iterations[-1]
-    return Fit(dict(estimate), bound.standard_errors, bound.covariance, info, height, iterations)
+    return Fit(dict(estimate), np.sqrt(np.diag(covariance)), covariance, info, height, iterations)
+
+
+def _climb(likelihood: Likelihood, start: Array) -> tuple[Ascent, Frame]:
+    """A climb, and the coordinates that it was made in."""
+    zero = np.zeros(len(start))
+
+    def untangled(point: Array, matrix: Array) -> tuple[Ascent, Frame] | None:
+        if frame := untangle(likelihood, point, matrix):
+            model = frame.model(likelihood.model)
+            return climb(Likelihood(model, likelihood.data, likelihood.dist), zero), frame
+        return None
+
+    found = None
+    with suppress(ValueError):  # The climb knows how to leave a start that has no information.
+        _, matrix = likelihood.slope(start, rough=likelihood.size >= LARGE)
+        if least_eigenvalue(matrix) < TANGLED**2:
+            found = untangled(start, matrix)
+    if found and found[0].peak:
+        return found
+    # The tangle may be only that of a bad start, and a start such as zero amplitude may hide one.
+    plain = climb(likelihood, start)
+    if plain.blind():
+        found = found or untangled(plain.here.point, plain.matrices[-1])
+    if found and not plain.peak and found[0].here.height > plain.here.height - 1:
+        return found
+    return plain, Frame(zero, np.eye(len(start)))
 
 
 def _information(likelihood: Likelihood, point: Array) -> Information:
@@ -143,25 +178,23 @@ def _information(likelihood: Likelihood, point: Array) -> Information:
     at = dict(zip(model.names, point, strict=True))
     quick = likelihood.quick_slope(point)
     # Nearly collinear parameters magnify the quick route's error, so they take the careful one.
-    if quick and _inflation(quick[1]) < 1e4:
-        info = Information(quick[1], model.names, 1e-7, at, size)
-    else:
-        info = information(model.function, **at)
-        info = replace(info, matrix=info.matrix * (size // likelihood.dist.size), observations=size)
-    return info
+    if quick and least_eigenvalue(quick[1]) > TANGLED:
+        return Information(quick[1], model.names, 1e-7, at, size)
+    info = information(model.function, **at)
+    return replace(info, matrix=info.matrix * likelihood.repeats, observations=size)
 
 
-def _inflation(matrix: Array) -> float:
-    """The most that not knowing the other parameters multiplies a variance."""
-    frame = unit_steps(matrix)
-    inflation = (frame**2).sum(axis=1) * np.diag(matrix)
-    return float(inflation.max()) if frame.shape == matrix.shape else np.inf
+def _covariance(likelihood: Likelihood, point: Array, info: Information) -> Array:
+    if least_eigenvalue(info.matrix) < TANGLED and (
+        frame := untangle(likelihood, point, info.matrix)
+    ):
+        return frame.axes @ frame.axes.T / frame.information
+    return cramer_rao(info).covariance
 
 
-def _failure(ascent: Ascent) -> ValueError:
+def _failure(ascent: Ascent, where: str) -> ValueError:
     """Why a climb did not end on a peak."""
     likelihood, path = ascent.likelihood, ascent.path
-    where = likelihood.model.describe(ascent.here.point)
     runaway = ascent.running_away()
     if runaway and not ascent.at_wall(1e-4) and _separated(likelihood, ascent.here.point):
         return ValueError(

@@ -75,7 +75,7 @@ def test_a_normal_sample_in_any_units(unit):
     assert fit.standard_errors / unit == pytest.approx([0.632456, 0.447214], rel=1e-5)
 
 
-@pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e9, 0), (1, 100), (1, 2000)])
+@pytest.mark.parametrize(("unit", "origin"), [(1e-9, 0), (1e9, 0), (1, 2000), (1, 2e4), (1, 6e4)])
 def test_a_covariate_in_any_units(unit, origin):
     def model(a, b):
         return stats.binom(EXPOSED, special.expit(a + b * (origin + unit * DOSE)))
@@ -83,6 +83,34 @@ def test_a_covariate_in_any_units(unit, origin):
     fit = fn.fisher_scoring(model, KILLED, a=0, b=0)
     assert unit * fit.estimate["b"] == pytest.approx(34.270, abs=5e-4)
     assert unit * fit.standard_errors[1] == pytest.approx(2.912, abs=5e-4)
+
+
+@pytest.mark.parametrize("origin", [2000, 2e4, 1e6])
+@pytest.mark.parametrize("family", [stats.poisson, lambda mean: stats.gamma(3, scale=mean / 3)])
+def test_an_offset_changes_only_the_intercept(origin, family):
+    data = family(np.exp(1 + 0.3 * X)).rvs((2, 8), random_state=np.random.default_rng(6))
+
+    def fitted(x):
+        design = np.column_stack([np.ones(8), x])
+        return fn.fisher_scoring(lambda a, b: family(np.exp(design @ [a, b])), data, a=0, b=0)
+
+    centred, offset, shift = fitted(X), fitted(X + origin), np.array([[1, -origin], [0, 1]])
+    assert values(offset) == pytest.approx(shift @ values(centred), rel=1e-5)
+    assert offset.covariance == pytest.approx(shift @ centred.covariance @ shift.T, rel=1e-5)
+    assert offset.iterations[0].estimate == {"a": 0, "b": 0}
+
+
+def test_a_cubic_in_calendar_years():
+    data = np.random.default_rng(7).normal(size=30)
+    years = np.arange(1995, 2025)
+
+    def cubic(a, b, c, d):
+        return stats.norm(a + b * years + c * years**2 + d * years**3, 1)
+
+    fit = fn.fisher_scoring(cubic, data, a=0, b=0, c=0, d=0)
+    best, covariance = np.polyfit(years - 2010, data, 3, cov="unscaled")
+    assert fit.estimate["d"] == pytest.approx(best[0], rel=1e-4)
+    assert fit.covariance[3, 3] == pytest.approx(covariance[0, 0], rel=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -191,6 +219,7 @@ def test_a_start_with_no_information_about_one_parameter():
     [
         (X, X > 3),
         (1e6 * X, X < 2),
+        (X + 1e5, X < 2),
         ([1, 2, 3, 4, 4, 5, 6, 7], X > 3),
         ([0, 0, 0, 0, 1, 1, 1, 1], [0, 1, 0, 1, 1, 1, 1, 1]),
     ],
@@ -245,6 +274,13 @@ def test_overdispersed_counts_are_fitted_in_either_coordinates():
     usual = fn.fisher_scoring(stats.nbinom, data, n=1, p=0.5)
     orthogonal = fn.fisher_scoring(counts, data, mean=1, size=1)
     assert values(orthogonal) == pytest.approx([np.mean(data), usual.estimate["n"]], rel=1e-5)
+
+
+def test_a_peak_that_is_barely_above_the_boundary_is_found():
+    data = [0, 1, 1, 2, 2, 3, 3, 4, 5, 6] * 3 + [3] * 4
+    assert 1 < np.var(data) / np.mean(data) < 1.1
+    fit = fn.fisher_scoring(counts, data, mean=30, size=0.01)
+    assert fit.log_likelihood > stats.poisson(np.mean(data)).logpmf(data).sum()
 
 
 def test_running_out_of_steps_is_named(monkeypatch):
