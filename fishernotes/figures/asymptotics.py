@@ -6,16 +6,14 @@ from itertools import accumulate
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import stats
 
 from fishernotes.figures.palette import BOUND, DENSITY, ESTIMATE, GREY, INFORMATION, INK, SCORE
+from fishernotes.figures.tools import Array, Curve, one_line
 from fishernotes.scene.controls import Choice, Slider
 from fishernotes.scene.panel import Panel
 from fishernotes.scene.scene import Scene
 
-Array = NDArray[np.float64]
-Curve = tuple[Array, Array]
 Function = Callable[[Array], Array]
 
 # The score of one observation at the true θ, drawn at random and scaled so that I = 1.
@@ -37,13 +35,6 @@ LOCATIONS: dict[str, tuple[Any, Function, Function]] = {
 STEPS = np.linspace(-2.5, 2.5, 41)  # the local parameter h
 EXPERIMENTS = 6
 LARGEST_SAMPLE = 5000
-
-
-def _one_line(x: Array, rows: Array) -> Curve:
-    """Several curves as a single line, broken between them."""
-    x, rows = np.broadcast_arrays(x, rows)
-    gap = np.full((len(rows), 1), np.nan)
-    return np.hstack([x, gap]).ravel(), np.hstack([rows, gap]).ravel()
 
 
 def _histogram(values: Array, edges: Array) -> Curve:
@@ -90,7 +81,7 @@ def score_walk() -> Scene:
         label=r"$\pm 2\sqrt{nI}$",
     )
     walks.line(
-        lambda model, n: _one_line(count[: n + 1], score_sums(model)[:14, : n + 1]),
+        lambda model, n: one_line(count[: n + 1], score_sums(model)[:14, : n + 1]),
         color=SCORE,
         width=1,
         alpha=0.7,
@@ -180,7 +171,7 @@ def uniform_ratios(n: int, rate: float, floor: float) -> Curve:
     cliff = rate * (_quantiles()[:, :n].max(axis=1, keepdims=True) - 1)
     h = cliff + (STEPS[-1] - cliff) * np.linspace(0, 1, 12)
     ratios = np.maximum(-n * np.log1p(h / rate), 10 * floor)
-    return _one_line(np.hstack([cliff, h]), np.hstack([np.full_like(cliff, floor), ratios]))
+    return one_line(np.hstack([cliff, h]), np.hstack([np.full_like(cliff, floor), ratios]))
 
 
 def local_parabola() -> Scene:
@@ -210,13 +201,13 @@ def local_parabola() -> Scene:
         return scene.panel(xlim=xlim, ylim=ylim, xlabel="$h$", ylabel=ylabel, title=title)
 
     raw = add(r"Regular: steps of $h/\sqrt{n}$", r"$\Lambda_n(h)$", (-9.3, 3.6))
-    raw.line(lambda model, n: _one_line(STEPS, local_ratios(model, n)[0]), color=DENSITY, width=1.3)
+    raw.line(lambda model, n: one_line(STEPS, local_ratios(model, n)[0]), color=DENSITY, width=1.3)
 
     level = add("Regular: tilt removed", r"$\Lambda_n(h) - h\Delta_n$", (-6.6, 1.2))
     parabola = -(STEPS**2) / 2
     level.line(lambda: (STEPS, parabola), color=INFORMATION, width=7, alpha=0.6)
     level.line(
-        lambda model, n: _one_line(STEPS, local_ratios(model, n)[1]), color=DENSITY, width=1.3
+        lambda model, n: one_line(STEPS, local_ratios(model, n)[1]), color=DENSITY, width=1.3
     )
     level.readout(
         "largest gap from −h²I/2: {:.2f}",

@@ -5,21 +5,12 @@ from functools import cache
 import numpy as np
 from scipy import special, stats
 
-from fishernotes.figures.estimators import (
-    MODELS,
-    RUNS,
-    Array,
-    efficiency,
-    errors,
-    gamma_mle,
-    samples,
-)
+from fishernotes.figures.estimators import MODELS, RUNS, efficiency, errors, gamma_mle, samples
 from fishernotes.figures.palette import BOUND, ESTIMATE, GREY, INK
+from fishernotes.figures.tools import Array, Curve, ellipse
 from fishernotes.scene.controls import Choice, Slider
 from fishernotes.scene.panel import Panel
 from fishernotes.scene.scene import Scene
-
-Curve = tuple[Array, Array]
 
 # Odd, so that the median is one of the observations.
 SIZES = (5, 7, 9, 11, 15, 19, 25, 31, 39, 49, 63, 79, 101)
@@ -150,9 +141,7 @@ def _gamma_information(logs: bool) -> Array:
 
 def gamma_ellipse(n: int, level: float, logs: bool) -> Curve:
     """The outline δᵀIₙδ = χ²₂(level), with δ measured in the parameters or their logarithms."""
-    angle = np.linspace(0, 2 * np.pi, 73)
-    root = np.linalg.cholesky(np.linalg.inv(n * _gamma_information(logs)))
-    delta = np.sqrt(stats.chi2.ppf(level, 2)) * root @ [np.cos(angle), np.sin(angle)]
+    delta = np.sqrt(stats.chi2.ppf(level, 2)) * ellipse(n * _gamma_information(logs))
     shape, scale = GAMMA[:, None] * np.exp(delta) if logs else GAMMA[:, None] + delta
     return shape, scale
 

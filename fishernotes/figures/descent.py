@@ -7,13 +7,12 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fishernotes.figures.palette import BOUND, DENSITY, GREY, INFORMATION, INK, SCORE
-from fishernotes.figures.tools import remembered
+from fishernotes.figures.tools import Pair, remembered
 from fishernotes.scene.controls import Point, Slider
 from fishernotes.scene.formula import iterate
 from fishernotes.scene.panel import Panel
 from fishernotes.scene.scene import Scene
 
-Pair = tuple[Any, Any]  # of numbers or arrays, or of the symbols that record a formula
 Rule = Callable[[Any, Any, Any], Pair]
 
 MEAN, SD = 2.0, 0.5  # of the data

@@ -3,10 +3,9 @@
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special, stats
 
-Array = NDArray[np.float64]
+from fishernotes.figures.tools import Array
 
 POISSON_MEAN = 3.5
 # For each model: its distribution, the true θ, and the information in one observation.
@@ -101,7 +100,7 @@ def median_squared_error(model: str, n: int) -> float:
     distribution, theta, _ = MODELS[model]
     k = (n + 1) / 2
     if model == "Poisson":
-        x = np.arange(40)
+        x: Array = np.arange(40.0)
         weights = np.diff(special.betainc(k, k, distribution.cdf(x)), prepend=0)
     else:
         x, weights = _quantiles(model), (4 * _LEVELS * (1 - _LEVELS)) ** (k - 1)

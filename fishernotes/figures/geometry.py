@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Ellipse
 
 import fishernotes as fn
-from fishernotes.figures.descent import Pair, natural_gradient_race
+from fishernotes.figures.descent import natural_gradient_race
 from fishernotes.figures.palette import DENSITY, GREY, INFORMATION, INK, SCORE
-from fishernotes.figures.tools import remembered
+from fishernotes.figures.tools import Pair, remembered
 from fishernotes.scene.controls import Choice, Point, Slider
 from fishernotes.scene.scene import Scene
 

@@ -3,27 +3,17 @@
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import optimize, special, stats
 
 from fishernotes.figures.palette import BOUND, CURVATURE, DENSITY, GREY, INFORMATION, INK
-from fishernotes.figures.tools import plain_ticks
+from fishernotes.figures.tools import Array, Curve, ellipse, one_line, plain_ticks
 from fishernotes.scene.controls import Choice, Slider
 from fishernotes.scene.scene import Scene
-
-Array = NDArray[np.float64]
 
 # Hours between failures of the air conditioning in one Boeing 720 (Proschan, 1963).
 HOURS = np.array([3.0, 5, 7, 18, 43, 85, 91, 98, 100, 130, 230, 487])
 
 KNOWN = INFORMATION  # holding the nuisance parameter fixed reads off a diagonal entry
-
-
-def ellipse(information: Array) -> Array:
-    """The x and y of the steps δ with δᵀIδ = 1."""
-    angle = np.linspace(0, 2 * np.pi, 73)
-    root = np.linalg.cholesky(information).T
-    return np.linalg.solve(root, [np.cos(angle), np.sin(angle)]).astype(float)
 
 
 def nuisance_tilt() -> Scene:
@@ -40,11 +30,11 @@ def nuisance_tilt() -> Scene:
     def shadow(r: float) -> float:
         return float(1 / np.sqrt(1 - r**2))
 
-    def outline(r: float) -> tuple[Array, Array]:
+    def outline(r: float) -> Curve:
         x, y = ellipse(np.array([[1, r], [r, 1]]))
         return x, y
 
-    def rays(r: float) -> tuple[Array, Array]:
+    def rays(r: float) -> Curve:
         x = shadow(r) * np.array([-1, -1, np.nan, 1, 1])
         return x, np.array([r * shadow(r), -2.8, np.nan, -r * shadow(r), -2.8])
 
@@ -87,7 +77,7 @@ def failure_drop(shape: Array | float, mean: Array | float) -> Array:
 
 
 @cache
-def failure_contour(depth: float) -> tuple[Array, Array]:
+def failure_contour(depth: float) -> Curve:
     """The shapes and means at which the log-likelihood is `depth` below its maximum."""
 
     def spare(shape: Array | float) -> Array:
@@ -132,7 +122,7 @@ def nuisance_straighten() -> Scene:
     plane.background(lambda ax: plain_ticks(ax, [0.2, 0.5, 1, 2], [30, 100, 300, 1000]))
 
     def add_contour(depth: float) -> None:
-        def outline(t: float) -> tuple[Array, Array]:
+        def outline(t: float) -> Curve:
             a, mu = failure_contour(depth)
             return a, mu * a ** (t - 1)
 
@@ -195,10 +185,9 @@ def nuisance_curves() -> Scene:
     shapes = np.linspace(0.5, 4.2, 60)
     plane = scene.panel(xlim=(0.5, 4.2), ylim=(0, 2.5), xlabel="shape", ylabel="scale")
 
-    def others(family: str) -> tuple[Array, Array]:
-        broken = np.append(shapes, np.nan)
-        scales = np.outer([0.25, 0.5, 0.75, 1.5, 2, 3, 4, 6, 8], orthogonal_scale(family, broken))
-        return np.tile(broken, len(scales)), scales.ravel()
+    def others(family: str) -> Curve:
+        multiples = [0.25, 0.5, 0.75, 1.5, 2, 3, 4, 6, 8]
+        return one_line(shapes, np.outer(multiples, orthogonal_scale(family, shapes)))
 
     plane.line(others, color=GREY, width=0.8)
     plane.line(
@@ -219,7 +208,7 @@ def nuisance_curves() -> Scene:
 
     x = np.linspace(0, 1, 71) ** 1.5 * 5
 
-    def density(family: str, shape: float, scale: Array | float) -> tuple[Array, Array]:
+    def density(family: str, shape: float, scale: Array | float) -> Curve:
         return x, getattr(stats, family).pdf(x, shape, scale=scale)
 
     laws = scene.panel(xlim=(0, 5), ylim=(0, 1.6), xlabel="$y$", ylabel="density")
@@ -260,7 +249,7 @@ def nuisance_adjusted() -> Scene:
     def estimate(groups: int, size: int, spent: int) -> float:
         return float(residual_squares(size)[int(groups) - 1] / (groups * (size - spent)))
 
-    def likelihood(groups: int, size: int, spent: int) -> tuple[Array, Array]:
+    def likelihood(groups: int, size: int, spent: int) -> Curve:
         freedom = groups * (size - spent)
         # The grid follows the peak, which gets narrow.
         log_ratio = np.sinh(np.linspace(-2.5, 2.5, 61)) * np.sqrt(2 / freedom)

@@ -7,10 +7,9 @@ from scipy import special, stats
 
 from fishernotes.figures.palette import DENSITY, GREY, INFORMATION, INK, PRIOR
 from fishernotes.figures.prior_animation import prior_panels
+from fishernotes.figures.tools import Pair
 from fishernotes.scene.controls import Choice, Slider
 from fishernotes.scene.scene import Scene
-
-Pair = tuple[Any, Any]
 
 LENS_WIDTH = 0.1
 SCALES = np.arange(8, 33) / 20

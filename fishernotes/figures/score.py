@@ -6,14 +6,8 @@ from math import erfc
 import numpy as np
 
 from fishernotes.figures.palette import BOUND, DENSITY, ESTIMATE, GREY, INFORMATION, INK, SCORE
-from fishernotes.figures.score_layout import (
-    HOW_TO_READ,
-    Array,
-    Limits,
-    Pair,
-    Population,
-    add_six_panels,
-)
+from fishernotes.figures.score_layout import HOW_TO_READ, Limits, Population, add_six_panels
+from fishernotes.figures.tools import Array, Curve
 from fishernotes.scene.controls import Slider
 from fishernotes.scene.scene import Scene
 
@@ -79,7 +73,7 @@ def score_slope() -> Scene:
     def height(theta: Array | float, heads: int) -> Array:
         return _log_likelihood(theta, heads, 10 - heads)
 
-    def tangent(theta: float, heads: int) -> Pair:
+    def tangent(theta: float, heads: int) -> Curve:
         slope = score(theta, heads)
         run = np.array([-0.22, 0.22]) / np.hypot(1, slope / 25)
         return theta + run, height(theta, heads) + slope * run
@@ -119,10 +113,10 @@ def coin_peak() -> Scene:
     def peak(theta: float) -> Array:
         return _log_likelihood(theta, theta, 1 - theta)
 
-    def weights(theta: float) -> Pair:
+    def weights(theta: float) -> Curve:
         return np.array([-1 / (1 - theta), 1 / theta]), np.array([1 - theta, theta])
 
-    def stems(theta: float) -> Pair:
+    def stems(theta: float) -> Curve:
         scores, chances = weights(theta)
         return np.repeat(scores, 2), np.array([chances[0], 0, 0, chances[1]])
 
@@ -191,7 +185,7 @@ def coin_experiments() -> Scene:
         heads = np.arange(len(shares))
         return float(np.sqrt(shares @ (heads - shares @ heads) ** 2) / n)
 
-    def bars(theta: float, n: int) -> Pair:
+    def bars(theta: float, n: int) -> Curve:
         heads = np.flatnonzero(_tally(theta, n))
         heights = _tally(theta, n)[heads] * n * predicted(theta, n) * np.sqrt(2 * np.pi)
         # Bars that filled their bins would hide how few proportions a short run can give.

@@ -15,14 +15,13 @@ from fishernotes.figures.score_layout import (
     HOW_TO_READ,
     MOST_SETTINGS,
     NEARLY_ALL,
-    Array,
     Limits,
-    Pair,
     Population,
     Range,
     add_six_panels,
     share_in_view,
 )
+from fishernotes.figures.tools import Array, Curve
 from fishernotes.maths.derivatives import at_one_point, hessians, scores
 from fishernotes.maths.distribution import FAMILIES, Distribution, Model, adapt, classic
 from fishernotes.maths.expected import information
@@ -128,7 +127,7 @@ def _fill(scene: Scene, model: Model, stops: list[list[Any]], fixed: dict[str, A
     settings = product(*stops)
     limits = _limits([population(**dict(zip(scene.controls, s, strict=True))) for s in settings])
 
-    def curves(**setting: Any) -> list[Pair]:
+    def curves(**setting: Any) -> list[Curve]:
         x, rows = _rows(model, _curve_points(population(**setting), limits), **(fixed | setting))
         return [(x, row) for row in rows]
 
@@ -148,7 +147,7 @@ def _one_unknown(model: Model, wrt: str, values: dict[str, float]) -> Model:
     return partial(model, **{key: value for key, value in values.items() if key != wrt})
 
 
-def _rows(model: Model, x: Array, /, wrt: str, **values: float) -> Pair:
+def _rows(model: Model, x: Array, /, wrt: str, **values: float) -> Curve:
     """Those `x` that are possible, and their log density, score and curvature."""
     family, at = _one_unknown(model, wrt, values), {wrt: values[wrt]}
     with quietly():
@@ -188,7 +187,7 @@ def _too_coarse(rows: Array, widths: Array, information: float) -> NDArray[np.bo
     return np.asarray(maximum_filter1d(np.exp(rows[0]) * terms, 3) * widths > 0.01)
 
 
-def _grid(dist: Distribution) -> Pair:
+def _grid(dist: Distribution) -> Curve:
     """Values of x that cover the distribution, and the length that each stands for."""
     if dist.atoms is not None:
         return dist.atoms, np.ones_like(dist.atoms)

@@ -9,14 +9,12 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fishernotes.figures.palette import CURVATURE, DENSITY, GREY, INFORMATION, INK, SCORE
+from fishernotes.figures.tools import Array, Curve
 from fishernotes.scene.panel import Panel
 from fishernotes.scene.scene import Scene
 
-Array = NDArray[np.float64]
-Pair = tuple[Array, Array]
 Range = tuple[float, float]
 
 MOST_SETTINGS = 300  # about as many as fit in a live figure
@@ -57,9 +55,9 @@ class Limits:
 class Frame:
     """All that the marks show at one setting. Lists have an entry for each row."""
 
-    curves: list[Pair]
-    dots: list[Pair]
-    histograms: list[Pair]
+    curves: list[Curve]
+    dots: list[Curve]
+    histograms: list[Curve]
     mean_score: float
     mean_curvature: float
     information: float
@@ -67,7 +65,7 @@ class Frame:
     in_view: float
 
 
-def _histogram(values: Array, weights: Array, span: Range) -> Pair:
+def _histogram(values: Array, weights: Array, span: Range) -> Curve:
     """The edges of the bins, and their heights as fractions of the tallest."""
     step = (span[1] - span[0]) / BINS
     # The bins end where the values do, so that a hard edge stays sharp and a spike glides along.
@@ -78,7 +76,7 @@ def _histogram(values: Array, weights: Array, span: Range) -> Pair:
     return edges, shares / (shares.max() or 1)
 
 
-def _stems(values: Array, weights: Array, span: Range) -> Pair:
+def _stems(values: Array, weights: Array, span: Range) -> Curve:
     """A broken line with a stem at each distinct value, the tallest of height 1."""
     step = (span[1] - span[0]) / 2000
     places, owners = np.unique(np.rint(values / step) * step, return_inverse=True)
@@ -117,7 +115,7 @@ def _verdicts(population: Population) -> tuple[list[str], float]:
     return [f"mean = {_digits(means[0])}", f"{spread}, I = {_digits(information)}", bend], means[2]
 
 
-def _frame(population: Population, curves: list[Pair], limits: Limits) -> Frame:
+def _frame(population: Population, curves: list[Curve], limits: Limits) -> Frame:
     x, weights, rows = population.x, population.weights, population.rows
     typical = np.searchsorted(np.cumsum(weights), DOTS)
     notes, mean_curvature = _verdicts(population)
@@ -140,7 +138,7 @@ def _frame(population: Population, curves: list[Pair], limits: Limits) -> Frame:
 def add_six_panels(
     scene: Scene,
     population: Callable[..., Population],
-    curves: Callable[..., list[Pair]],
+    curves: Callable[..., list[Curve]],
     limits: Limits,
     titles: Sequence[str] = TITLES,
 ) -> Scene:

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from numpy.typing import NDArray
 from scipy import stats
 
 from fishernotes.figures.estimators import climb
@@ -20,12 +19,11 @@ from fishernotes.figures.palette import (
     INK,
     SCORE,
 )
-from fishernotes.figures.tools import plain_ticks, remembered
+from fishernotes.figures.tools import Array, Curve, plain_ticks, remembered
 from fishernotes.scene.controls import Choice, Point, Slider
 from fishernotes.scene.formula import iterate
 from fishernotes.scene.scene import Scene
 
-Array = NDArray[np.float64]
 Value = Any  # a number, an array, or a formula that is being recorded
 Move = Callable[[Value, Value], tuple[Value, Value]]
 
@@ -80,7 +78,7 @@ def scoring_three_kinds() -> Scene:
         return three_informations(scale)[:, : np.searchsorted(SIZES, n, side="right")]
 
     def add_kind(row: int, label: str, color: str, dash: str, marker: str) -> None:
-        def curve(n: int, scale: float) -> tuple[Array, Array]:
+        def curve(n: int, scale: float) -> Curve:
             values = so_far(n, scale)[row]
             return SIZES[: len(values)], values
 
@@ -131,7 +129,7 @@ def scoring_sandwich() -> Scene:
     def heights(variance: float) -> Array:
         return np.asarray(np.histogram(mean_counts(variance), edges)[0] / (4000 * 0.08))
 
-    def bell(variance: float) -> tuple[Array, Array]:
+    def bell(variance: float) -> Curve:
         return x, stats.norm.pdf(x, MEAN_COUNT, np.sqrt(variance / COUNTS))
 
     def coverage(variance: float) -> float:

@@ -3,9 +3,29 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
+from numpy.typing import NDArray
 
 from fishernotes.scene.formula import Symbol
+
+Array = NDArray[np.float64]
+Curve = tuple[Array, Array]
+Pair = tuple[Any, Any]  # of numbers or arrays, or of the symbols that record a formula
+
+
+def one_line(x: Array, rows: Array) -> Curve:
+    """Several curves as a single line, broken between them."""
+    x, rows = np.broadcast_arrays(x, rows)
+    gap = np.full((len(rows), 1), np.nan)
+    return np.hstack([x, gap]).ravel(), np.hstack([rows, gap]).ravel()
+
+
+def ellipse(information: Array) -> Array:
+    """The x and y of the steps δ with δᵀIδ = 1."""
+    angle = np.linspace(0, 2 * np.pi, 73)
+    root = np.linalg.cholesky(information).T
+    return np.linalg.solve(root, [np.cos(angle), np.sin(angle)]).astype(float)
 
 
 def plain_ticks(ax: Axes, x: Sequence[float], y: Sequence[float] = ()) -> None:
@@ -16,7 +36,7 @@ def plain_ticks(ax: Axes, x: Sequence[float], y: Sequence[float] = ()) -> None:
 
 
 def remembered(run: Callable[..., Any]) -> Callable[..., Any]:
-    """Let marks, and the frames of an animation, share a result, even one that is being recorded."""
+    """Let marks, and the frames of an animation, share a result, even a recorded one."""
     results: dict[Any, Any] = {}
 
     def recall(*arguments: Any) -> Any:
