@@ -58,13 +58,13 @@ class _Sheet(RendererSVG):
 
     def __init__(self) -> None:
         self._file = io.StringIO()
-        super().__init__(WIDTH, 0, self._file)
+        super().__init__(WIDTH, 0, self._file)  # type: ignore[no-untyped-call]
 
     def drawing(self, figure: Figure) -> str:
         """From the first group on, which leaves out matplotlib's page-wide style rule."""
         self.height = figure.bbox.height
         figure.draw(self)
-        self.finalize()
+        self.finalize()  # type: ignore[no-untyped-call]
         text = self._file.getvalue()
         return text[text.index('<g id="figure_1">') : text.rindex("</svg>")]
 

@@ -14,6 +14,11 @@ TRAITS = """[
     for widget in __import__("ipywidgets").widgets.widget._instances.values()
     if repr(widget).splitlines()[0] == "Scene {}"
 ]"""
+OBSERVE = """[
+    widget.observe(globals().setdefault("heard", []).append, "t")
+    for widget in __import__("ipywidgets").widgets.widget._instances.values()
+    if repr(widget).startswith("Scene normal-geodesic")
+]"""
 
 pytestmark = pytest.mark.xdist_group("jupyterlab")
 
@@ -57,6 +62,19 @@ def step(slider):
     slider.press("ArrowLeft" if slider.input_value() != "0" else "ArrowRight")
 
 
+def assert_an_observer_hears_every_move(page):
+    """Play never rests, so it reaches Python only because something is listening."""
+    ask_python(page, OBSERVE)
+    page.locator("#normal-geodesic .fn-play").click()
+    deadline = time.monotonic() + 30
+    while int(ask_python(page, "len(heard)")) < 10:
+        assert time.monotonic() < deadline
+    page.locator("#normal-geodesic .fn-play").click()
+    shown = float(page.locator("#normal-geodesic input").get_attribute("aria-valuetext"))
+    while float(ask_python(page, "heard[-1].new")) != shown:
+        assert time.monotonic() < deadline
+
+
 def test_run_all_gives_figures_that_talk_to_python(browser, address, name):
     with run_all(browser, address, name) as page:
         figures = page.locator(".jp-OutputArea .fn-figure.fn-live")
@@ -74,3 +92,5 @@ def test_run_all_gives_figures_that_talk_to_python(browser, address, name):
                 assert_reaches_python(page, figure, lambda handle=handle: drag(page, handle))
                 dragged += 1
         assert dragged or name != WITH_POINTS
+        if name == WITH_POINTS:
+            assert_an_observer_hears_every_move(page)
