@@ -1,7 +1,7 @@
 """Jeffreys' prior for a model with one parameter."""
 
+import time
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from .expected import information, information_where_possible
 from .model import NamedModel, numbers, prepare, quietly
 
 TOLERANCE = 1e-5
+PATIENCE = 30.0  # CPU seconds
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,15 +85,15 @@ def jeffreys_prior(model: Model, /, **parameter: ArrayLike) -> JeffreysPrior:
         If the model has no Fisher information.
     ValueError
         If the range reaches outside the model, or if the integral can be neither found nor seen
-        to diverge, as for a tail like 1/(θ log θ).
+        to diverge, as for a tail like 1/(θ log θ). Also after 30 CPU seconds without an answer.
 
     Notes
     -----
     √I is followed towards each end for as long as it can be computed, over at most a hundred
     powers of ten, and is taken to keep to the law that it has there. The prior is improper if
     that law is 1/distance or worse, and the model has no ordinary distribution at that end.
-    The information is found at a hundred or two values, which takes seconds for a `Mixture`, and
-    can take minutes for a discrete model as wide as a Zipf distribution with exponent near 1.
+    The information is found at a hundred or two values, which takes seconds for a `Mixture`, or
+    for a discrete model as wide as a Zipf distribution with exponent near 1.
 
     Examples
     --------
@@ -110,14 +111,12 @@ def jeffreys_prior(model: Model, /, **parameter: ArrayLike) -> JeffreysPrior:
     name, low, high = _checked_range(parameter)
     named, _, _ = prepare(model, {name: 0})
     with quietly():
-        start, speed = _foothold(named, _trials(low, high))
+        meter = _Meter(named)
+        start, speed = _foothold(meter, _trials(low, high))
         unit = min(start - low, high - start)
         if np.isinf(unit):
             unit = min(1 / speed, abs(start) or 1)
-        arms = [
-            Arm(partial(_speed, named), start, end, unit, _is_ordinary(named, end))
-            for end in (low, high)
-        ]
+        arms = [Arm(meter.speed, start, end, unit, _is_ordinary(named, end)) for end in (low, high)]
         return JeffreysPrior(model, name, (low, high), _length(named, arms))
 
 
@@ -136,10 +135,32 @@ def _checked_range(parameter: dict[str, ArrayLike]) -> tuple[str, float, float]:
     return name, float(ends[0]), float(ends[1])
 
 
-def _speed(model: NamedModel, theta: Array) -> Array:
-    """√I, or NaN where it cannot be computed."""
-    matrix = information_where_possible(model.function, {model.names[0]: theta})
-    return np.sqrt(matrix[..., 0, 0])
+class _Meter:
+    """Finds √I, and gives up on a model that is too slow for the many values that are needed."""
+
+    def __init__(self, model: NamedModel) -> None:
+        self.model, self.deadline, self.batch = model, time.thread_time() + PATIENCE, 3
+
+    def check_time(self, theta: Array) -> None:
+        if time.thread_time() > self.deadline:
+            raise NotAccurateError(
+                f"gave up after {PATIENCE:g} CPU seconds, at {self.model.describe(theta[:1])}: the "
+                "information is too slow to compute. Give a shorter range, or call `information` "
+                "on a grid of your own"
+            )
+
+    def speed(self, theta: Array) -> Array:
+        """√I, or NaN where it cannot be computed."""
+        left, parts = theta.ravel(), []
+        while left.size:
+            self.check_time(left)
+            batch, left, began = left[: self.batch], left[self.batch :], time.thread_time()
+            found = information_where_possible(self.model.function, {self.model.names[0]: batch})
+            parts.append(np.sqrt(found[:, 0, 0]))
+            # Aim at a fifth of a second: a batch cannot be interrupted, and one refusal in it means
+            # doing the rest again.
+            self.batch = 1 + int(0.2 * len(batch) / max(time.thread_time() - began, 1e-4))
+        return np.concatenate(parts).reshape(theta.shape)
 
 
 def _trials(low: float, high: float) -> list[float]:
@@ -152,13 +173,14 @@ def _trials(low: float, high: float) -> list[float]:
     return list(dict.fromkeys(trials[(low < trials) & (trials < high)].tolist()))
 
 
-def _foothold(model: NamedModel, trials: list[float]) -> tuple[float, float]:
+def _foothold(meter: _Meter, trials: list[float]) -> tuple[float, float]:
     """A value with some information, well clear of rounding trouble, and √I there."""
-    (name,) = model.names
+    (name,) = meter.model.names
     found, refusals = [], []
     for theta in trials:
+        meter.check_time(np.array([theta]))
         try:
-            info = information(model.function, **{name: theta})
+            info = information(meter.model.function, **{name: theta})
         except ValueError as refusal:
             refusals.append(refusal)
             continue

@@ -1,8 +1,11 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy import integrate, special, stats
 
 import fishernotes as fn
+from fishernotes.maths import priors
 
 INF, PI = np.inf, np.pi
 LINE, HALF = (-INF, INF), (0, INF)
@@ -103,6 +106,7 @@ IMPROPER = {
     "faint divergence": (shift(lambda x: 1e-8 * np.log(x)), (1, INF)),
     "concentration": (lambda x: stats.vonmises(x), HALF),
     "logarithmic series": (lambda x: stats.logser(x), (0, 1)),
+    "power law": (lambda x: stats.zipf(x), (1, INF)),
     "slow growth": (shift(lambda x: x**0.01), (1, INF)),
 }
 
@@ -157,6 +161,20 @@ def test_an_improper_density_is_the_root_of_the_information_inside_the_range():
     assert float(prior.density(4)) == pytest.approx(0.5)
     with pytest.raises(ValueError, match="NaN"):
         prior.density(np.nan)
+
+
+def test_a_model_that_is_too_slow_is_refused(monkeypatch):
+    calls = []
+
+    def model(x):
+        calls.append(x)
+        return stats.bernoulli(x)
+
+    # A clock on which each call of the model takes four seconds.
+    monkeypatch.setattr(priors, "time", SimpleNamespace(thread_time=lambda: 4 * len(calls)))
+    with pytest.raises(ValueError, match=r"gave up after 30 CPU seconds, at x=0\."):
+        fn.jeffreys_prior(model, x=(0, 1))
+    assert len(calls) < 20
 
 
 def test_a_model_without_information_is_refused():
