@@ -41,7 +41,7 @@ def chain_rule(tangent: Tangent, names: Sequence[str], by_term: bool) -> tuple[A
         if not np.isfinite(inner).all():
             if not dist.discrete:
                 raise regularity.on_the_edge(names[0])
-            inner = _without_certainties(inner, jacobian, slack, names)
+            inner = _without_certainties(inner, jacobian, slack, names, dist.shape)
         return _combine(inner, np.asarray(rounding), jacobian, slack, dist.shape, by_term)
 
     try:
@@ -79,13 +79,15 @@ def _spread(inner: Array, standard: Classic, dist: Classic) -> Array:
 
 
 def _without_certainties(
-    inner: Array, jacobian: Array, slack: Array, names: Sequence[str]
+    inner: Array, jacobian: Array, slack: Array, names: Sequence[str], shape: tuple[int, ...]
 ) -> Array:
     """An observation that is certain, and stays so, says nothing; as when p rounds to 1."""
     certain = np.asarray(~np.isfinite(inner).all(axis=(0, 1)))
     for name, values, errors in zip(names, jacobian, slack, strict=True):
         if (np.abs(values[:, certain]) > 10 * errors[:, certain] + 1e-290).any():
             raise regularity.on_the_edge(name)
+    if certain.reshape(shape).all(axis=1).any():
+        raise regularity.on_the_edge(names[0])
     return np.where(certain, 0, inner)
 
 

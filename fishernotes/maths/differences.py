@@ -179,6 +179,7 @@ def _grow(
         resolved = new.misfit + new.rounding < 1e-3 * new.change
         reveals = (new.moving > best.moving[index]) & (new.misfit <= 16 * new.rounding)
         better = reveals | (best.still[index] & resolved) | (agrees & new.only_noise())
+        better &= new.worst < np.inf
         best.adopt(index, new, better)
         failed = ~(better | blind)
         limit[index[failed]] = power_of_two(np.sqrt(factor[failed] / 2))

@@ -1,20 +1,26 @@
-"""One adapter over SciPy's kinds of distribution. Nothing else knows how they differ."""
+"""One adapter over SciPy's kinds of distribution. Only `classic` also knows how they differ."""
 
+import copy
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import stats
-from scipy.stats._distribution_infrastructure import DiscreteDistribution, UnivariateDistribution
+from scipy.stats._distribution_infrastructure import (
+    DiscreteDistribution,
+    ShiftedScaledDistribution,
+    UnivariateDistribution,
+)
 from scipy.stats._multivariate import multivariate_normal_frozen
 from scipy.stats.distributions import rv_frozen
 
+from .classic import FAMILIES as FAMILIES
+from .classic import Classic as Classic
+from .classic import classic as classic
+from .classic import has_no_density
+from .classic import parameter_names as parameter_names
 from .freezing import Deferred
-from .interface import EPS
 from .interface import Array as Array
 from .interface import Distribution as Distribution
 from .interface import Index as Index
@@ -22,175 +28,12 @@ from .interface import Index as Index
 Model: TypeAlias = Callable[..., Any]
 """A function from named parameters to a SciPy distribution."""
 
-FAMILIES = (stats.rv_continuous, stats.rv_discrete)
-
-_ONE = np.ones(())
-
-_MANY_TRIALS = 1000
-
-
-def _log_mass(family: Any, z: Array, n: Array, p: Array) -> Array:
-    """For many trials SciPy's logarithm loses digits, but the probability itself does not."""
-    result = np.asarray(family._logpmf(z, n, p))
-    if (n > _MANY_TRIALS).any():
-        return np.where(result > -600, np.log(family._pmf(z, n, p)), result)
-    return result
-
-
-# SciPy's Laplace takes the log of a density that has underflowed, and its Bernoulli is slow.
-_LOG_DENSITIES: dict[str, Callable[..., Array]] = {
-    "laplace": lambda z: -np.abs(z) - np.log(2),
-    "bernoulli": lambda z, p: np.where(z == 1, np.log(p), np.log1p(-p)),
-    "binom": partial(_log_mass, stats.binom),
-    "nbinom": partial(_log_mass, stats.nbinom),
-}
-
 # SciPy's newer classes that are a classic family under other names.
 _RENAMED = {
     stats.Normal: (stats.norm, {"loc": "mu", "scale": "sigma"}),
     stats.Binomial: (stats.binom, {"n": "n", "p": "p"}),
 }
-
-
-@dataclass
-class Classic(Distribution):
-    """An `rv_continuous` or `rv_discrete` family, with a value for each of its own parameters."""
-
-    family: Any
-    values: dict[str, Array]
-
-    def __post_init__(self) -> None:
-        self.discrete = isinstance(self.family, stats.rv_discrete)
-        self.shape = np.broadcast(*self.values.values()).shape
-        # SciPy repeats this density along the whole line.
-        self.circular = self.name == "vonmises"
-
-    @cached_property
-    def name(self) -> str | None:
-        """The family's name in `scipy.stats`, unless it is a user's own."""
-        name = str(self.family.name)
-        return name if type(getattr(stats, name, None)) is type(self.family) else None
-
-    def same_family(self, other: Distribution) -> bool:
-        """Whether only `values` can tell the two apart."""
-        if not isinstance(other, Classic) or type(other.family) is not type(self.family):
-            return False
-        if other.family is self.family:
-            return True
-        ours, theirs = (d.family._updated_ctor_param().values() for d in (self, other))
-        return all(
-            a is b or (np.isscalar(a) and np.isscalar(b) and a == b)
-            for a, b in zip(ours, theirs, strict=True)
-        )
-
-    def log_density(self, x: ArrayLike) -> Array:
-        return self._log_density(np.asarray(x, dtype=float), self.values)
-
-    def log_density_at(self, rows: Index, x: Array) -> Array:
-        return self._log_density(x, self.values_at(rows))
-
-    def members(self, shape: tuple[int, ...], rows: Index) -> "Classic":
-        return Classic(
-            self.family, {n: np.broadcast_to(v, shape).flat[rows] for n, v in self.values.items()}
-        )
-
-    def values_at(self, rows: Index) -> dict[str, Array]:
-        return {
-            n: v.reshape(()) if v.size == 1 else self.flat(v)[rows] for n, v in self.values.items()
-        }
-
-    def _split(self, values: dict[str, Array]) -> tuple[list[Array], Array, Array]:
-        *shapes, loc, scale = (*values.values(), _ONE) if self.discrete else values.values()
-        return shapes, loc, scale
-
-    def _log_density(self, x: Array, values: dict[str, Array]) -> Array:
-        shapes, loc, scale = self._split(values)
-        if self.name:
-            # SciPy's public method costs more than its formula. But a few formulas need all their
-            # arguments to have one shape, which only that method arranges.
-            with (
-                suppress(TypeError, ValueError, LookupError, ArithmeticError),
-                np.errstate(all="ignore"),
-            ):
-                if np.all(self.family._argcheck(*shapes)) and (scale > 0).all():
-                    return self._formula(self.name, x, shapes, loc, scale)
-        method = self.family.logpmf if self.discrete else self.family.logpdf
-        try:
-            return np.asarray(method(x, *values.values()))
-        except (TypeError, ValueError):
-            if self.name:
-                raise
-            return np.asarray(np.vectorize(self._one_log_density, "d")(x, *values.values()))
-
-    def _formula(self, name: str, x: Array, shapes: list[Array], loc: Array, scale: Array) -> Array:
-        z = (x - loc) / scale
-        inside = self.family._support_mask(z, *shapes)
-        if self.discrete:
-            inside = inside & (z == np.floor(z))
-        formula = self.family._logpmf if self.discrete else self.family._logpdf
-        result = _LOG_DENSITIES.get(name, formula)(np.atleast_1d(z), *shapes) - np.log(scale)
-        shape = np.broadcast(z, *shapes).shape
-        if result.shape != shape:
-            result = np.broadcast_to(result, shape or 1).reshape(shape).copy()
-        return np.asarray(
-            result if inside.all() else np.where(inside, result, np.where(np.isnan(z), z, -np.inf))
-        )
-
-    def _one_log_density(self, x: float, *values: float) -> float:
-        """For a user's own density that takes one number at a time, as SciPy's `logpdf` cannot."""
-        *shapes, loc, scale = (*values, 1.0) if self.discrete else values
-        z = (x - loc) / scale
-        if not (self.family._argcheck(*shapes) and scale > 0):
-            return np.nan
-        lower, upper = self.family._get_support(*shapes)
-        if not lower <= z <= upper or (self.discrete and z % 1):
-            return -np.inf
-        try:
-            if self.discrete:
-                return float(self.family._logpmf(int(z), *shapes))
-            return float(self.family._logpdf(z, *shapes) - np.log(scale))
-        except (ArithmeticError, ValueError):  # from the math module, far out in a tail
-            return np.nan
-
-    def quantile(self, u: ArrayLike, upper: bool = False) -> Array:
-        return np.asarray((self.family.isf if upper else self.family.ppf)(u, *self.values.values()))
-
-    def support(self) -> tuple[Array, Array]:
-        return self._support
-
-    @cached_property
-    def _support(self) -> tuple[Array, Array]:
-        shapes, loc, scale = self._split(self.values)
-        valid = self.family._argcheck(*shapes) & (scale > 0) & np.isfinite(loc + scale)
-        lower, upper = (-np.pi, np.pi) if self.circular else self.family._get_support(*shapes)
-        start = np.where(valid, loc, np.nan)
-        return start + scale * lower, start + scale * upper
-
-    def rounding(self) -> Array:
-        # Most normalising constants hold terms like log Γ(shape), which cancel in the result.
-        sizes = [np.abs(np.where(np.isinf(v), 0, v)) for v in self._split(self.values)[0]]
-        if self.name in ("binom", "nbinom"):
-            sizes = [np.minimum(sizes[0], _MANY_TRIALS)]
-        return self.flat(sum(EPS * size * np.log1p(size) for size in sizes) if self.name else 0)
-
-    def room(self, name: str, value: Array) -> Array:
-        """How far a value of one parameter is from the edge of its domain."""
-        lower, upper = _parameters(self.family)[name].endpoints
-        return np.asarray(np.minimum(value - lower, upper - value))
-
-    def smooth_domain(self, name: str) -> tuple[float, float] | None:
-        """The range of a parameter, if it is one of SciPy's own and not a whole number."""
-        if not self.name or (known := _parameters(self.family)[name]).integrality:
-            return None
-        return known.endpoints  # type: ignore[no-any-return]
-
-    def has_quantile_formula(self) -> bool:
-        return bool(self.name) and all(type(self.family)._ppf is not f._ppf for f in FAMILIES)
-
-    def landmarks(self) -> list[Array]:
-        # One of the shapes of a user's own family is often its centre.
-        shapes, loc, scale = self._split(self.values)
-        return super().landmarks() or [loc, *(loc + scale * shape for shape in shapes)]
+_SYMMETRIC = {type(stats.Normal()): stats.norm, stats.Logistic: stats.logistic}
 
 
 class Listed(Distribution):
@@ -199,7 +42,7 @@ class Listed(Distribution):
     def __init__(self, source: Any, family: Any) -> None:
         self.source = source
         self.discrete = isinstance(family, stats.rv_discrete)
-        self.shape = np.shape(source.support()[0])
+        self.shape, self.from_cdf = np.shape(source.support()[0]), has_no_density(family)
         if hasattr(family, "xk") and not self.shape:
             self.atoms = np.asarray(family.xk + (source.support()[0] - family.a), dtype=float)
 
@@ -226,6 +69,15 @@ class Modern(Listed):
     def quantile(self, u: ArrayLike, upper: bool = False) -> Array:
         return np.asarray(self.source.iccdf(u) if upper else self.source.icdf(u))
 
+    def members(self, shape: tuple[int, ...], rows: Index) -> Distribution:
+        if not self.shape:
+            return super().members(shape, rows)
+        chosen, given = copy.copy(self.source), self.source._original_parameters
+        chosen._update_parameters(
+            **{n: np.broadcast_to(v, shape).flat[rows] for n, v in given.items()}
+        )
+        return Modern(chosen)
+
     def has_quantile_formula(self) -> bool:
         return not self.parts and bool(self.source._overrides("_icdf_formula"))
 
@@ -251,7 +103,8 @@ class Multinormal(Distribution):
             raise ValueError("the covariance matrix is singular, so there is no density")
         self.source = source
         self.event_shape = (source.dim,)
-        self.values: dict[str, Array] = {"mean": source.mean, "cov": source.cov}
+        cov = np.tril(source.cov) + np.tril(source.cov, -1).T  # SciPy reads only this half.
+        self.values: dict[str, Array] = {"mean": source.mean, "cov": cov}
 
     def log_density(self, x: ArrayLike) -> Array:
         return np.reshape(self.source.logpdf(x), np.shape(x)[:-1])
@@ -262,32 +115,6 @@ class Multinormal(Distribution):
     def support(self) -> tuple[Array, Array]:
         edge = np.asarray(np.inf if np.isfinite(self.values["mean"]).all() else np.nan)
         return -edge, edge
-
-
-@cache
-def _parameters(family: Any) -> dict[str, Any]:
-    return {each.name: each for each in family._param_info()}
-
-
-def parameter_names(family: Any) -> list[str]:
-    """The parameters of a classic family, in SciPy's order."""
-    shapes = (family.shapes or "").replace(",", " ").split()
-    return [*shapes, "loc"] if isinstance(family, stats.rv_discrete) else [*shapes, "loc", "scale"]
-
-
-def classic(family: Any, /, *args: ArrayLike, **keywords: ArrayLike) -> Classic:
-    """`family(*args, **keywords)`, without the cost of freezing it."""
-    names = parameter_names(family)
-    given = {"loc": 0.0, "scale": 1.0, **dict(zip(names, args, strict=False)), **keywords}
-    # Copies, since a model may fill the same array at every call.
-    values = {name: np.array(given[name], dtype=float) for name in names}
-    try:
-        return Classic(family, values)
-    except ValueError:
-        shapes = ", ".join(f"`{name}` {v.shape}" for name, v in values.items() if v.ndim)
-        raise ValueError(
-            f"the parameters of {family.name} have mismatched lengths: {shapes}"
-        ) from None
 
 
 def adapt(dist: Any) -> Distribution:
@@ -309,6 +136,8 @@ def adapt(dist: Any) -> Distribution:
     if type(dist) in _RENAMED:
         family, names = _RENAMED[type(dist)]
         return classic(family, **{old: getattr(dist, new) for old, new in names.items()})
+    if isinstance(dist, ShiftedScaledDistribution) and type(dist._dist) in _SYMMETRIC:
+        return classic(_SYMMETRIC[type(dist._dist)], dist.loc, np.abs(dist.scale))
     if isinstance(dist, (UnivariateDistribution, stats.Mixture)):
         return Modern(dist)
     if isinstance(dist, multivariate_normal_frozen):

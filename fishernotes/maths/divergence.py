@@ -199,7 +199,8 @@ class _LogRatio(Integrand):
         if self.ruled_out[rows].all():
             return
         median = quartiles(q)[rows, 1]
-        outside, inside = x[order][first], median
+        outside = x[order][first]
+        inside = median = outside - np.rint(outside - median) if q.discrete else median
         lower, upper = (q.flat(edge)[rows] for edge in q.support())
         on_edge = (
             np.zeros(len(rows), dtype=bool)
@@ -218,7 +219,8 @@ class _LogRatio(Integrand):
         heights = self.dist.log_density_at(rows, path) + np.log(-q.log_density_at(rows, path))
         if (overflows & (np.diff(heights, 2, axis=0)[0] < -1)).any():
             raise NotAccurateError("the log density of q overflows where p has probability")
-        self.ruled_out[rows] |= ~on_edge & (overflows | (last > -600) | (last == -np.inf))
+        sudden = (last > (-10 if q.from_cdf else -600)) | (last == -np.inf)
+        self.ruled_out[rows] |= ~on_edge & (overflows | sudden)
 
     def sizes(self, total: Array) -> Array:
         # Rounding in log p − log q leaves about 1e-16, however small the divergence.
@@ -244,13 +246,13 @@ def _integrate(p: Distribution, q: Distribution) -> Array:
         integrand = _LogRatio(p.members(p.shape, rows), q.members(q.shape, rows))
         integral = expectation(integrand)
         _, plain, gentle = integral.total.T
-        infinite = integrand.ruled_out | (plain == np.inf)
+        infinite = integrand.ruled_out | ((plain == np.inf) & (not p.from_cdf))
         use_gentle = np.abs(plain - gentle) < np.minimum(10 * integral.error[:, 1], 1e-12) + 1e-14
         use_gentle &= plain < 1e-4
         value = np.where(use_gentle, gentle, plain)
         error = np.where(use_gentle, integral.error[:, 2], integral.error[:, 1])
         error = error + np.abs((integral.total[:, 0] - 1) * value)
-        if (failed := ~infinite & ~(error <= 1e-6 * value + 1e-15)).any():
+        if (failed := ~infinite & ~((error <= 1e-6 * value + 1e-15) & (value < np.inf))).any():
             if len(rows) > 1:  # The integrator stops at the first pair that is infinite or fails.
                 singles = [
                     _integrate(*(d.members(d.shape, rows[i : i + 1]) for d in (p, q)))
@@ -260,7 +262,8 @@ def _integrate(p: Distribution, q: Distribution) -> Array:
             else:
                 raise NotAccurateError(
                     "the divergence could not be computed to a relative error of 1e-6. SciPy's "
-                    "density for q may underflow where p has probability, or p is not normalised"
+                    "density for q may underflow where p has probability, or p is not normalised. "
+                    "In a class of your own, define `_logpdf` or `_logpmf`"
                 )
         result[rows] = np.where(infinite, np.inf, value)
     return result

@@ -43,5 +43,5 @@ def inaccurate(error: float) -> NotAccurateError:
     return NotAccurateError(
         f"the information could not be computed to a relative error of 1e-6{reached}. The model "
         "may be nearly non-regular, lose digits at these values (as a probability near 1 does), "
-        "or have a density too slow to integrate"
+        "or have a density too slow to integrate. Your own class needs its support, `a` and `b`"
     )

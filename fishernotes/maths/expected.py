@@ -9,15 +9,13 @@ from . import regularity
 from .chain import chain_rule
 from .distribution import Array, Classic, Distribution, Model, Multinormal
 from .errors import NotAccurateError, NotRegularError, inaccurate
-from .model import NamedModel, prepare, quietly
+from .model import NamedModel, check_size, prepare, quietly
 from .results import Information
 from .score_variance import score_variance
 from .stencil import linearise_multinormal
 from .tangent import linearise
 from .variation import ModelVariation
 
-MAX_TERMS = 100_000_000
-"""The limit on grid points × observations."""
 _CHUNK = 20_000  # grid points × observations held at once
 
 
@@ -114,11 +112,7 @@ def _over_grid(
 ) -> tuple[Array, float, Distribution]:
     with quietly():
         first = model.checked(points[0])
-        if len(points) * first.size > MAX_TERMS:
-            raise ValueError(
-                f"{len(points):,} grid points × {first.size:,} observations is past the limit of "
-                f"{MAX_TERMS:,}"
-            )
+        check_size(len(points), first.size)
         length = max(_CHUNK // first.size, 1)
         solve = _blaming if blame else _at_points
         parts = [
@@ -181,5 +175,9 @@ def _directly(model: NamedModel, point: Array, dist: Distribution) -> tuple[Arra
         spread = np.sqrt(np.diag(dist.values["cov"]))
         rounding = 1e-16 * np.linalg.cond(dist.values["cov"] / np.outer(spread, spread))
         return (rows @ rows.T)[None], size * (2 * drift + rounding * size)
-    matrix, error = score_variance(ModelVariation(model, point, dist))
+    # Batches bound the memory. Each calls the model on the whole sample, so they must be few.
+    count = min(-(-dist.size // 1000), 32)
+    batches = np.array_split(np.arange(dist.size), count) if count > 1 else [None]
+    parts = [score_variance(ModelVariation(model, point, dist, rows=rows)) for rows in batches]
+    matrix, error = (np.concatenate(part, axis=-1) for part in zip(*parts, strict=True))
     return matrix.transpose(2, 0, 1), np.einsum("iir,r->i", matrix, error)

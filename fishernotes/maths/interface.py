@@ -20,6 +20,8 @@ class Distribution:
     shape: tuple[int, ...] = ()
     event_shape: tuple[int, ...] = ()
     circular: bool = False
+    from_cdf: bool = False
+    """Whether SciPy gets the density by differences of the distribution function."""
     atoms: Array | None = None
     """The possible values, for a distribution given as a table."""
 
@@ -99,7 +101,7 @@ class Members(Distribution):
 
     def __init__(self, whole: Distribution, rows: Index) -> None:
         self.whole, self.rows, self.shape = whole, rows, rows.shape
-        self.discrete, self.atoms = whole.discrete, whole.atoms
+        self.discrete, self.atoms, self.from_cdf = whole.discrete, whole.atoms, whole.from_cdf
 
     def _pick(self, values: Array) -> Array:
         return self.whole.flat(values)[self.rows]

@@ -24,6 +24,7 @@ from .distribution import (
 from .freezing import call
 
 MAX_GRID = 1_000_000
+MAX_TERMS = 100_000_000
 
 
 @contextmanager
@@ -140,6 +141,14 @@ def prepare(
     return NamedModel(model, tuple(parameters)), points.reshape(-1, len(values)), shape
 
 
+def check_size(points: int, observations: int) -> None:
+    if points * observations > MAX_TERMS:
+        raise ValueError(
+            f"{points:,} grid points × {observations:,} observations is past the limit of "
+            f"{MAX_TERMS:,}"
+        )
+
+
 def _check_names(model: Model, given: list[str]) -> None:
     if is_frozen(model):
         raise TypeError(
@@ -155,7 +164,15 @@ def _check_names(model: Model, given: list[str]) -> None:
     if not given:
         raise ValueError(f"give a value to each unknown parameter; the model takes {quoted(known)}")
     if not open_ended and (unknown := [name for name in given if name not in known]):
-        raise ValueError(f"the model has no parameter {quoted(unknown)}; it takes {quoted(known)}")
+        own = (
+            isinstance(model, FAMILIES)
+            and not model.shapes
+            and model is not vars(stats).get(model.name)
+        )
+        hint = ". Name the shapes of your own class with `shapes=`" if own else ""
+        raise ValueError(
+            f"the model has no parameter {quoted(unknown)}; it takes {quoted(known)}{hint}"
+        )
     if missing := [name for name in required if name not in given]:
         raise ValueError(
             f"the model needs a value for {quoted(missing)}. To treat a parameter as known, fix "

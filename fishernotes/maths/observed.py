@@ -9,7 +9,7 @@ from .derivatives import at_one_point, hessians_at, scores_at
 from .distribution import Array, Distribution, Model
 from .errors import NotAccurateError, NotRegularError
 from .expected import checked_error, information
-from .model import NamedModel, numbers, prepare, quietly
+from .model import NamedModel, check_size, numbers, prepare, quietly
 from .results import Information
 from .survey import quartiles
 from .tangent import linearise
@@ -73,7 +73,8 @@ def observed_information(model: Model, data: ArrayLike, /, **parameters: ArrayLi
     Returns
     -------
     Information
-        For the whole sample, so `cramer_rao` needs no `n`.
+        For the whole sample, so `cramer_rao` needs no `n`. Near a point of inflection, where the
+        curvature passes through zero, its relative `error` may be above 1e-6.
 
     Raises
     ------
@@ -97,6 +98,7 @@ def observed_information(model: Model, data: ArrayLike, /, **parameters: ArrayLi
     named, points, grid = prepare(model, parameters)
     if len(points) > MAX_GRID:
         raise ValueError(f"the grid has {len(points):,} points, and the limit is {MAX_GRID:,}")
+    check_size(len(points), check_data(data).size)
     with quietly():
         matrices, errors, counts = zip(*(_curvature(named, p, data) for p in points), strict=True)
     k = len(named.names)
@@ -113,7 +115,6 @@ def _curvature(model: NamedModel, point: Array, data: ArrayLike) -> tuple[Array,
         regularity.check_edges(ModelVariation(model, point, dist))
     k = len(point)
     terms, errors = (part.reshape(-1, k, k) for part in hessians_at(model, point, dist, x))
-    # Terms may cancel to nothing, so errors are measured against the sum of their sizes.
     bends = np.abs(np.einsum("tii->ti", terms)).sum(axis=0)
     for j, name in enumerate(model.names):
         if np.isnan(bends[j]):
@@ -129,16 +130,29 @@ def _curvature(model: NamedModel, point: Array, data: ArrayLike) -> tuple[Array,
     idle = bends == 0  # a parameter with no effect
     dust = (idle[:, None] | idle) & (np.abs(terms) <= 10 * errors)
     terms[dust] = errors[dust] = 0
-    spread = np.sqrt(bends)
-    size = np.maximum(np.outer(spread, spread), np.abs(terms).sum(axis=0))
-    slack = errors.sum(axis=0)
-    error = float(np.where(slack == 0, 0, slack / size).max())
+    # The terms' errors are each a few times too large, and they do not all have one sign.
+    slack = np.maximum(errors.sum(axis=0) / 3, errors.max(axis=0))
+    matrix = 0.0 - terms.sum(axis=0)
+    net = np.where(np.abs(np.diag(matrix)) > np.diag(slack), np.abs(np.diag(matrix)), 0)
+    error = worst = _relative(slack, matrix, net)
     if not error <= 1e-6:
+        # Near a point of inflection the terms cancel, and the scores give the natural size.
+        squares = (scores_at(model, point, dist, x, None).reshape(-1, k) ** 2).sum(axis=0)
+        natural = np.minimum(squares, bends)
+        worst = _relative(slack, matrix, np.maximum(net, natural))
+        matrix[np.diag(net == 0)] = 0
+        error = _relative(slack, matrix, np.where(net == 0, natural, net))
+    if not worst <= 1e-6:
         raise NotAccurateError(
             "the observed information could not be computed to a relative error of 1e-6 at "
             f"{model.describe(point)}: the log density has a kink there, or loses too many digits"
         )
-    return 0.0 - terms.sum(axis=0), max(error, 1e-15), len(terms)
+    return matrix, max(error, 1e-15), len(terms)
+
+
+def _relative(slack: Array, matrix: Array, diagonal: Array) -> float:
+    size = np.maximum(np.outer(np.sqrt(diagonal), np.sqrt(diagonal)), np.abs(matrix))
+    return float(np.where(slack == 0, 0, slack / size).max())
 
 
 def _bends_only_at_kinks(model: NamedModel, point: Array, dist: Distribution, j: int) -> bool:

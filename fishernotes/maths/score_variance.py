@@ -41,6 +41,8 @@ class ScoreMoments(Integrand):
             share = variance / (np.bincount(rows)[rows] * weights * size)
             return np.asarray(4e-10 * np.fmax(size, np.minimum(share, 2e8 * size))).ravel()
 
+        if self.dist.discrete and (log_density == np.inf).any():
+            raise NotAccurateError("the formula for the probabilities overflows; define `_logpmf`")
         estimate = self.variation.derivatives(rows, x, log_density, tolerance)
         score, error = estimate.value.reshape(self.k, -1), estimate.error.reshape(self.k, -1)
         if weights is not None and (lost := np.isnan(score)).any():
@@ -83,6 +85,13 @@ def score_variance(variation: Variation) -> tuple[Array, Array]:
     variation.suit_steps_to_mixture()
     integral = expectation(moments)
     error = moments.judge(integral)
+    if variation.dist.from_cdf:  # Such a density is only noise in its tails.
+        if (error > 1e-7).any():
+            raise NotAccurateError(
+                "a density that SciPy works out from `_cdf` keeps too few digits here. Define "
+                "`_pdf` or `_pmf` too"
+            )
+        error = np.maximum(error, 1e-7)
     if (failed := error > 1e-6).any():
         _explain(moments, integral.total[failed.argmax()], integral.error[failed.argmax()])
         raise inaccurate(float(error.max()))

@@ -118,26 +118,36 @@ class ModelVariation(Variation):
     """Paths through the user's own parameters, from one point. It suits any model."""
 
     def __init__(
-        self, model: NamedModel, point: Array, dist: Distribution, directions: Array | None = None
+        self,
+        model: NamedModel,
+        point: Array,
+        dist: Distribution,
+        directions: Array | None = None,
+        rows: Index | None = None,
     ) -> None:
-        """Each row of `directions` is a short step along one path; by default, along an axis."""
-        self.model, self.point, self.dist = model, point, dist
+        """Each row of `directions` is a short step along one path; by default, along an axis.
+
+        `rows` picks some members of an array of distributions, in place of them all.
+        """
+        self.model, self.point, self.whole, self.rows = model, point, dist, rows
+        self.dist = self._chosen(dist)
         self.directions = np.eye(len(point)) if directions is None else directions
         self.names = model.names if directions is None else [""] * len(directions)
         steps = first_step(point) if directions is None else np.ones(len(directions))
-        self.steps = np.broadcast_to(steps[:, None], (len(steps), dist.size))
+        self.steps = np.broadcast_to(steps[:, None], (len(steps), self.dist.size))
         self._made: dict[tuple[int, float], Distribution | None] = {}
+
+    def _chosen(self, dist: Distribution) -> Distribution:
+        return dist if self.rows is None else dist.members(dist.shape, self.rows)
 
     def _at(self, path: int, offset: float) -> Distribution | None:
         if (path, offset) in self._made:
             return self._made[path, offset]
         dist = self.model.nearby(self.point + offset * self.directions[path])
-        if dist is not None and (dist.shape, dist.discrete) != (
-            self.dist.shape,
-            self.dist.discrete,
-        ):
-            dist = None
-        if self.dist.size <= 1000:
+        if dist is not None:
+            alike = dist.shape == self.whole.shape and dist.discrete == self.whole.discrete
+            dist = self._chosen(dist) if alike else None
+        if self.dist.size <= 5000:
             self._made[path, offset] = dist
         return dist
 

@@ -141,3 +141,11 @@ def test_extreme_pairs_are_answered_or_refused_but_not_called_infinite():
         fn.kl_divergence(norm(0, 20), stats.gumbel_r())
     with pytest.raises(ValueError, match="relative error"):
         fn.kl_divergence(gamma(1e8), norm(1e8, 1e4))
+
+
+def test_underflow_in_a_q_without_quantiles_is_not_a_zero():
+    k = np.arange(1, 600)
+    plain = special.rel_entr(geom.pmf(k, 0.1), stats.logser.pmf(k, 0.3)).sum()
+    assert fn.kl_divergence(geom([0.1]), stats.logser(0.3)) == pytest.approx(plain)
+    with pytest.raises(ValueError, match="underflow"):
+        fn.kl_divergence(geom(0.02), stats.logser(0.3))

@@ -146,6 +146,16 @@ def spike_information(m, w, s):
 
 
 MODELS = {
+    "new-style regression": (
+        lambda a, s: s * stats.Logistic() + a * X,
+        {"a": 1, "s": -2},
+        [5 / 12, 0, 0, (np.pi**2 + 3) / 12],
+    ),
+    "half a covariance": (
+        lambda r: stats.multivariate_normal([0, 0], [[1, 0], [r, 1]]),
+        {"r": [0, 0.5]},
+        [1, 20 / 9],
+    ),
     "a list": (lambda a, b: stats.norm([a, b]), {"a": 1, "b": 2}, np.eye(2)),
     "in place": (in_place, {"rate": 3, "ratio": 1}, [2 / 3, 1, 1, 3]),
     "a reused array": (reusing, {"b": 0}, 5),
@@ -412,6 +422,7 @@ def test_a_moving_edge_is_refused_for_the_right_reason(shape, condition):
         (stats.logser, {"p": 1e-200}, "rounds onto"),
         (lambda a, b: stats.binom(9, special.ndtr([a, a + b])), {"a": 0, "b": 9}, "rounds onto"),
         (lambda t: stats.gamma(np.exp(t)), {"t": -700}, "rounds onto"),
+        (lambda t: stats.geom(special.expit(t)), {"t": -700}, "rounds onto"),
         (stats.skewnorm, {"a": 4e9}, "not zero, but"),
         (stats.crystalball, {"beta": 20, "m": 3}, "not zero, but"),
         (lambda q: stats.rv_discrete(values=([0, 1], [1 - q, q])), {"q": 1e-200}, "too large"),
@@ -431,6 +442,24 @@ def test_a_model_that_alters_one_shared_distribution_is_refused():
 
     with pytest.raises(ValueError, match="changes a distribution that it returned"):
         fn.information(model, rate=2)
+
+
+def test_a_new_style_sample_is_taken_in_batches():
+    x = np.linspace(-1, 1, 1001)
+    terms = information_terms(lambda b: stats.exp(Normal(mu=b * x, sigma=2)), b=1)
+    np.testing.assert_allclose(terms.ravel(), x**2 / 4, rtol=1e-8)
+
+
+def test_a_class_with_only_a_distribution_function():
+    steps = type("Own", (stats.rv_discrete,), {"_cdf": lambda self, k, q: 1 - q ** (k + 1)})
+    for q in 0.4, 0.8, 0.9:
+        check(fn.information(steps(), q=q), 1 / q / (1 - q) ** 2, accuracy=1e-7)
+    smooth = type("Own", (stats.rv_continuous,), {"_cdf": lambda self, x, r: 1 - np.exp(-r * x)})
+    with pytest.raises(ValueError, match="Define `_pdf`"):
+        fn.information(smooth(a=0), r=2)
+    for pair in (smooth(a=0)(1), stats.expon()), (stats.expon(), smooth(a=0)(2)):
+        with pytest.raises(ValueError, match="define `_logpdf`"):
+            fn.kl_divergence(*pair)
 
 
 def test_a_singular_mixture_has_no_information():

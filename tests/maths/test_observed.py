@@ -146,3 +146,24 @@ def test_an_outlier_whose_curvature_is_lost_in_rounding_is_not_dropped(far):
     x = np.array([1, far])
     with pytest.raises(ValueError, match="loses too many digits"):
         fn.observed_information(lambda b: stats.bernoulli(special.expit(b * x)), [1, 0], b=1)
+
+
+def test_curvature_is_zero_at_an_inflection_and_honest_beside_it():
+    assert fn.observed_information(stats.expon, [1, 2, 3, 4, 5], scale=6).matrix == 0
+    for scale in 5, 5.999, 6.00001:
+        info = fn.observed_information(stats.expon, [1, 2, 3, 4, 5], scale=scale)
+        assert info.matrix.item() == pytest.approx((30 - 5 * scale) / scale**3, rel=info.error)
+
+
+def test_a_late_sample_of_a_drug_that_has_gone_is_harmless():
+    t, y = np.array([1, 2, 4, 8, 24]), [0.6, 0.4, 0.1, 0, 0]
+    info = fn.observed_information(
+        lambda a, k: stats.norm(a / (a - k) * (np.exp(-k * t) - np.exp(-a * t))), y, a=2, k=1
+    )
+    truth = [[0.01008145, 0.01256516], [0.01256516, 0.05268161]]
+    np.testing.assert_allclose(info.matrix, truth, rtol=1e-6)
+
+
+def test_too_many_terms_are_refused():
+    with pytest.raises(ValueError, match="past the limit"):
+        fn.observed_information(stats.norm, np.ones(100_000), loc=np.zeros(2000))
