@@ -164,11 +164,7 @@ def _check_names(model: Model, given: list[str]) -> None:
     if not given:
         raise ValueError(f"give a value to each unknown parameter; the model takes {quoted(known)}")
     if not open_ended and (unknown := [name for name in given if name not in known]):
-        own = (
-            isinstance(model, FAMILIES)
-            and not model.shapes
-            and model is not vars(stats).get(model.name)
-        )
+        own = isinstance(model, FAMILIES) and not (model.shapes or hasattr(stats, model.name))
         hint = ". Name the shapes of your own class with `shapes=`" if own else ""
         raise ValueError(
             f"the model has no parameter {quoted(unknown)}; it takes {quoted(known)}{hint}"
