@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 from scipy import optimize, special
 
-from fishernotes.maths.distribution import Array
-from fishernotes.maths.model import NamedModel
+from .distribution import Array
+from .model import NamedModel
 
 Edges = tuple[tuple[float, float], ...]  # the low and high end of each parameter's range
 

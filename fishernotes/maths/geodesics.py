@@ -7,14 +7,12 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fishernotes.maths.bounds import cramer_rao
-from fishernotes.maths.chain import chain_rule
-from fishernotes.maths.chart import Chart, find_edges, without_moving_edges
-from fishernotes.maths.distribution import FAMILIES, Array, Model, classic
-from fishernotes.maths.expected import checked_error, information
-from fishernotes.maths.model import NamedModel, quietly
-from fishernotes.maths.shortest_path import shortest_path
-from fishernotes.maths.tangent import linearise
+from .bounds import cramer_rao
+from .chart import Chart, find_edges, without_moving_edges
+from .distribution import Array, Model
+from .expected import information
+from .model import NamedModel, quietly
+from .shortest_path import shortest_path
 
 
 @dataclass(frozen=True)
@@ -108,12 +106,10 @@ def geodesic(model: Model, start: Mapping[str, float], end: Mapping[str, float])
 
     def metric(chart: Chart, x: Array) -> Array:
         points, slopes = chart.parameters(x).reshape(-1, len(names)), chart.slopes(x)
-        matrices = information_at(NamedModel(model, names), points).reshape(*x.shape, -1)
-        return matrices * slopes[..., None] * slopes[..., None, :]
+        matrices = information(model, **dict(zip(names, points.T, strict=True))).matrix
+        return matrices.reshape(*x.shape, -1) * slopes[..., None] * slopes[..., None, :]
 
-    # Freezing a SciPy family would take as long as the whole search.
-    named = NamedModel(partial(classic, model) if isinstance(model, FAMILIES) else model, names)
-
+    named = NamedModel(model, names)
     # An edge that moves with another parameter can mislead the chart, so the second try is without.
     with quietly():
         found = find_edges(named, ends, at_ends.matrix)
@@ -132,17 +128,6 @@ def geodesic(model: Model, start: Mapping[str, float], end: Mapping[str, float])
         "model, or through a point where the information is singular or undefined; try ends that "
         f"are closer together, or hold a parameter fixed. It stopped because: {failure}"
     ) from failure
-
-
-def information_at(model: NamedModel, points: Array) -> Array:
-    """`information` at each row, without its cost of freezing a SciPy family at every call."""
-    if isinstance(model.function, FAMILIES):
-        first = classic(model.function, **dict(zip(model.names, points[0], strict=True)))
-        if tangent := linearise(model, points, first):
-            matrices, errors = chain_rule(tangent, model.names, by_term=False)
-            checked_error(matrices, errors)
-            return matrices
-    return information(model.function, **dict(zip(model.names, points.T, strict=True))).matrix
 
 
 def stand_still(point: Array, t: Array) -> Array:

@@ -14,7 +14,7 @@ from numpy.polynomial import chebyshev, legendre
 from numpy.typing import NDArray
 from scipy import linalg
 
-from fishernotes.maths.distribution import Array
+from .distribution import Array
 
 # Points (..., k) to matrices (..., k, k). It raises ValueError outside its domain.
 Metric = Callable[[Array], Array]
