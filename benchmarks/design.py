@@ -2,7 +2,8 @@
 
 There are two baselines: a global search, and a local one from evenly spaced points. Each is given
 the gradient of the mean by hand, the right number of points, equal weights where those are known to
-be optimal, and a quadrature rule that is just large enough. Neither certifies its answer.
+be optimal, and a quadrature rule that is just large enough. Neither certifies its answer, so
+each is checked against ours, and reported as failed if it misses a point or 99.99% efficiency.
 """
 
 from functools import partial
@@ -39,6 +40,32 @@ def hill_gradient(dose, base, top, half, power):
     share = dose**power / (half**power + dose**power)
     slope = top * share * (1 - share)
     return 1, share, -slope * power / half, special.xlogy(slope, dose / half)
+
+
+def two_phases(t, a, fast, b, slow):
+    return stats.norm(a * np.exp(-fast * t) + b * np.exp(-slow * t), 1)
+
+
+def two_phases_gradient(t, a, fast, b, slow):
+    early, late = np.exp(-fast * t), np.exp(-slow * t)
+    return early, -a * t * early, late, -b * t * late
+
+
+def emax(dose, base, top, half):
+    return stats.norm(base + top * dose / (half + dose), 1)
+
+
+def emax_gradient(dose, base, top, half):
+    return 1, dose / (half + dose), -top * dose / (half + dose) ** 2
+
+
+def counts(x, a, b, c):
+    return stats.poisson(np.exp(a + b * x + c * x**2))
+
+
+def counts_gradient(x, a, b, c):
+    spread = np.exp((a + b * x + c * x**2) / 2)
+    return spread, spread * x, spread * x**2
 
 
 def nodes(prior, count):
@@ -86,6 +113,9 @@ LOCAL = {"a": 4.298, "k": 0.05884, "s": 21.8}
 DOUBT = LOCAL | {"a": stats.uniform(3.298, 2), "k": stats.uniform(0.04884, 0.02)}
 SIGMOID = {"base": 1, "top": 5, "half": 30, "power": 2.5}
 WIDE = {"a": stats.uniform(-3, 6), "b": stats.uniform(0.7, 0.6)}
+PHASES = {"a": 12, "fast": 1.7, "b": 4, "slow": 0.11}
+POTENCY = {"base": 0, "top": 1, "half": stats.uniform(10, 50)}
+PEAKED = {"a": 2, "b": 0.8, "c": -0.3}
 CASES = {
     "logistic, local": (logistic, logistic_gradient, (-5, 9), {"a": -2, "b": 1.3}, "D", 1),
     "two compartments, local": (compartments, compartments_gradient, (0, 48), LOCAL, "D", 1),
@@ -93,14 +123,29 @@ CASES = {
     "two compartments, prior": (compartments, compartments_gradient, (0, 48), DOUBT, "D", 3),
     "sigmoid Emax, local": (hill, hill_gradient, (0, 200), SIGMOID, "D", 1),
     "logistic, wide prior": (logistic, logistic_gradient, (-10, 10), WIDE, "D", 10),
+    "two phases, local": (two_phases, two_phases_gradient, (0, 72), PHASES, "D", 1),
+    "Emax, prior": (emax, emax_gradient, (0, 300), POTENCY, "D", 4),
+    "peaked counts, A": (counts, counts_gradient, (-4, 8), PEAKED, "A", 1),
 }
+
+
+def shortfall(design, found):
+    """How a baseline's points, followed by any weights, fall short of our design, if they do."""
+    points, weights = np.split(found, [len(design.points)])
+    efficiency = design.efficiency(points, weights / weights.sum() if weights.size else None)
+    if efficiency < 0.9999:
+        return f"**failed**: {efficiency:.2%} efficient"
+    if not np.allclose(np.sort(points), design.points, rtol=1e-3, atol=1e-6):
+        return "**failed**: a point is over 0.1% out"
+    return None
 
 
 def run() -> list[Row]:
     rows = []
     for name, (model, gradient, interval, prior, criterion, node_count) in CASES.items():
         ours = partial(fn.optimal_design, model, interval, prior, criterion=criterion)
-        points = ours().points
+        design = ours()
+        points = design.points
         loss, bounds = by_hand(gradient, interval, prior, criterion, len(points), node_count)
         baselines = {
             "`differential_evolution`": partial(search_globally, loss, bounds),
@@ -108,12 +153,10 @@ def run() -> list[Row]:
         }
         cost = cpu_seconds(ours)
         for search, theirs in baselines.items():
-            found = np.sort(theirs().x[: len(points)])
-            np.testing.assert_allclose(found, points, rtol=1e-3, atol=1e-6)
-            against = f"{search}, gradient by hand, no certificate"
-            rows.append(
-                Row(f"`optimal_design`: {name}", cost, against, cpu_seconds(theirs), goal=1)
-            )
+            failure = shortfall(design, theirs().x)
+            against = f"{search}, gradient by hand, {failure or 'no certificate'}"
+            goal = None if failure else 1
+            rows.append(Row(f"`optimal_design`: {name}", cost, against, cpu_seconds(theirs), goal))
     return rows
 
 

@@ -75,6 +75,24 @@ CASES = {
         (0, 50),
         discrete(stats.poisson, lambda mu: [mu], np.arange(150)),
     ),
+    "coin, probit": (
+        lambda z: stats.bernoulli(special.ndtr(z)),
+        "z",
+        (-np.inf, np.inf),
+        discrete(stats.bernoulli, lambda z: [special.ndtr(z)], SIDES),
+    ),
+    "survivors of 20, by hazard": (
+        lambda rate: stats.binom(20, np.exp(-3 * rate)),
+        "rate",
+        (0, np.inf),
+        discrete(stats.binom, lambda rate: [20, np.exp(-3 * rate)], np.arange(21)),
+    ),
+    "negative binomial size, 1 to 40": (
+        lambda n: stats.nbinom(n, 0.4),
+        "n",
+        (1, 40),
+        discrete(stats.nbinom, lambda n: [n, 0.4], np.arange(250)),
+    ),
     "gamma shape, 0.5 to 20": (stats.gamma, "a", (0.5, 20), continuous(stats.gamma)),
     "Student's t, 1 to 30 degrees": (stats.t, "df", (1, 30), continuous(stats.t)),
 }
