@@ -137,8 +137,9 @@ def _nearly_there(arm: Arm, t: Array, pace: Array) -> bool:
 def _climb(arm: Arm) -> tuple[Array, Array, float | None]:
     """The rungs before the first that fails, the pace at each, and the rung that fails."""
     rungs, pace = arm.rungs(), np.empty(0)
-    # A refusal is slow, and slower in company, so try the far rungs one at a time.
-    for group in np.split(rungs, range(3, len(rungs))):
+    # A refusal is slow, and slower in company, so try the far rungs one at a time. On the way to
+    # an ordinary end, none is likely.
+    for group in np.split(rungs, range(6 if arm.finite and arm.ordinary else 3, len(rungs))):
         pace = np.append(pace, arm.pace(group))
         if not (pace > 0).all():
             reached = np.argmin(pace > 0)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
+from .bounds import without_units
 from .distribution import Array
 from .likelihood import Likelihood
 
@@ -28,11 +29,10 @@ class Place(NamedTuple):
         return 1e-13 * (100 + abs(self.height))
 
 
-def unit_steps(matrix: Array, floor: Array | float = 0.0) -> Array:
+def unit_steps(matrix: Array) -> Array:
     """Columns that are uncorrelated steps of one standard error; blind directions are left out."""
-    matrix = matrix + np.diag(np.broadcast_to(floor, len(matrix)))
-    scale = np.sqrt(np.where(np.diag(matrix) > 0, np.diag(matrix), np.inf))
-    values, vectors = np.linalg.eigh(matrix / scale / scale[:, None])
+    scaled, scale = without_units(matrix)
+    values, vectors = np.linalg.eigh(scaled)
     seen = values > 1e-13
     return np.asarray(vectors[:, seen] / np.sqrt(values[seen]) / scale[:, None])
 
@@ -198,7 +198,7 @@ class Ascent:
         # Levenberg and Marquardt's damping holds back most in the directions least known.
         largest = np.max([np.diag(matrix) for matrix in self.matrices], axis=0)
         for damping in 10.0 ** np.arange(-6, 3):
-            frame = unit_steps(self.matrices[-1], damping * largest)
+            frame = unit_steps(self.matrices[-1] + np.diag(damping * largest))
             yield self.visit(frame @ (score @ frame))
 
     def _finish(self, score: Array, frame: Array) -> bool:
@@ -295,7 +295,7 @@ class CautiousAscent(Ascent):
         step = frame @ (score @ frame)
         damping = 1e-6 * np.abs(score * stride).max()
         while (np.abs(step) > stride).any():
-            frame = unit_steps(self.matrices[-1], damping / stride**2)
+            frame = unit_steps(self.matrices[-1] + np.diag(damping / stride**2))
             step, damping = frame @ (score @ frame), 3 * damping
         return self._shorten(step, self.visit(step))
 

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fishernotes.maths.bounds import check_information, cramer_rao, without_units
-from fishernotes.maths.distribution import Array, Model
-from fishernotes.maths.errors import NotAccurateError
-from fishernotes.maths.expected import information
-from fishernotes.maths.prior_rules import ENDLESS, LADDER
-from fishernotes.maths.results import Information, Table, without_dust
-from fishernotes.maths.scenarios import Prior, Scenarios, checked_weights, real_array
+from .bounds import check_information, cramer_rao, without_units
+from .distribution import Array, Model
+from .errors import NotAccurateError
+from .expected import information
+from .prior_rules import ENDLESS, LADDER
+from .results import Information, Table, without_dust
+from .scenarios import Prior, Scenarios, checked_weights, real_array
 
 REACH = 8.0  # normal scores: all but 1e-15 of a continuous prior
 Criterion = str | Callable[[Array], ArrayLike]

@@ -8,21 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fishernotes.maths import results
-from fishernotes.maths.averaging import covariances, log_determinants
-from fishernotes.maths.design_model import DesignModel
-from fishernotes.maths.design_search import Criterion, Plan, search
-from fishernotes.maths.design_table import (
-    Table,
-    check_size,
-    first_points,
-    steps,
-    transformed,
-    whitening,
-)
-from fishernotes.maths.distribution import Array, Model
-from fishernotes.maths.errors import NotAccurateError
-from fishernotes.maths.scenarios import Prior, Scenarios, checked_weights, real_array
+from . import results
+from .averaging import covariances, log_determinants
+from .design_model import DesignModel
+from .design_search import Criterion, Plan, search
+from .design_table import Table, check_size, first_points, steps, transformed, whitening
+from .distribution import Array, Model
+from .errors import NotAccurateError
+from .scenarios import Prior, Scenarios, checked_weights, real_array
 
 # In normal scores, so one millionth of each tail is left out. An endless tail would call for
 # endlessly many points, of vanishing weight.
@@ -232,6 +225,9 @@ def optimal_design(
     def gains(plan: Plan, points: Array, scenarios: Scenarios) -> Array:
         return posed(scenarios).gain(plan, points)
 
+    if experiment.takes_arrays and len(belief.continuous) == len(belief.weights) == 1:
+        # Eight scenarios cost little more than three, and usually save a second search.
+        belief.rungs = {name: rung + 2 for name, rung in belief.rungs.items()}
     plan = None
     while True:  # until more quadrature nodes would not change the certificate
         problem = posed(belief.scenarios())

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from fishernotes.maths.distribution import Array, Classic, Distribution, Model, adapt
-from fishernotes.maths.errors import NotAccurateError, NotRegularError
-from fishernotes.maths.expected import information, information_terms
-from fishernotes.maths.freezing import call
-from fishernotes.maths.model import NamedModel, prepare, quietly
-from fishernotes.maths.scenarios import Scenarios
+from .distribution import Array, Classic, Distribution, Model, adapt
+from .errors import NotAccurateError, NotRegularError
+from .expected import information, information_terms
+from .freezing import call
+from .model import NamedModel, prepare, quietly
+from .scenarios import Scenarios
 
 
 class DesignModel:
@@ -103,9 +103,19 @@ def _same_members(together: Distribution | None, alone: list[Distribution | None
     """Whether an array of settings gave the same distributions as each setting by itself."""
     if together is None or together.shape != (len(alone),):
         return False
-    singles = [dist for dist in alone if not (dist is None or dist.shape or dist.event_shape)]
+    singles: list[Any] = [
+        dist for dist in alone if not (dist is None or dist.shape or dist.event_shape)
+    ]
     if len(singles) < len(alone):
         return False
-    x = together.quantile(0.7)
-    expected = [dist.log_density(value) for dist, value in zip(singles, x, strict=True)]
-    return np.allclose(together.log_density(x), expected, rtol=1e-12, atol=0)
+    if isinstance(together, Classic):  # Comparing their parameters is quicker.
+        ours = np.array([together.flat(value) for value in together.values.values()]).T
+        theirs = [
+            list(dist.values.values()) if together.same_family(dist) else np.nan * ours[0]
+            for dist in singles
+        ]
+    else:
+        x = together.quantile(0.7)
+        ours = together.log_density(x)
+        theirs = [dist.log_density(value) for dist, value in zip(singles, x, strict=True)]
+    return np.allclose(ours, theirs, rtol=1e-12, atol=0)

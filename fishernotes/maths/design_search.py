@@ -7,14 +7,14 @@ points and their weights on the model itself, and a point is added wherever the 
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import optimize
 
-from fishernotes.maths.bounds import without_units
-from fishernotes.maths.design_table import MAX_SPLITS, Table, split, transformed
-from fishernotes.maths.distribution import Array, Index
+from .bounds import without_units
+from .design_table import MAX_SPLITS, Table, split, transformed
+from .distribution import Array, Index
 
 MAX_SUPPORT = 50
 NEWTON_STEPS = 40  # between one added point and the next
@@ -81,7 +81,8 @@ class Criterion:
 
 def search(table: Table, criterion: Criterion, start: Plan | None = None) -> tuple[Plan, float]:
     """The optimal design and its greatest gain."""
-    plan, best, least = start or first_plan(table, criterion), None, np.inf
+    plan = sketch(table, criterion, start or first_plan(table, criterion))
+    best, least, lowest, stalls = None, np.inf, np.inf, 0
     for _ in range(2 * MAX_SUPPORT):
         trial = polish(Trial(table, criterion, plan))
         peak, greatest = trial.highest_gain()
@@ -89,7 +90,9 @@ def search(table: Table, criterion: Criterion, start: Plan | None = None) -> tup
             best, least = trial, greatest
         elif least <= CERTIFIED_GAIN:  # good enough, and more points have stopped helping
             break
-        if least <= WANTED_GAIN or len(trial.plan.points) >= MAX_SUPPORT:
+        stalls += best is not trial and not trial.verdict.loss < lowest - 1e-9
+        lowest = min(lowest, trial.verdict.loss)
+        if least <= WANTED_GAIN or len(trial.plan.points) >= MAX_SUPPORT or stalls > 8:
             break
         plan = trial.including(peak)
     if best is None or least > CERTIFIED_GAIN:
@@ -114,14 +117,14 @@ def peaks(values: Array) -> Index:
     """Where the values have a local maximum; the first place, on a plateau."""
     starts = np.flatnonzero(np.append(True, values[1:] != values[:-1]))
     rising = np.concatenate([[True], values[starts[1:]] > values[starts[:-1]], [False]])
-    return starts[rising[:-1] & ~rising[1:]]
+    return np.asarray(starts[rising[:-1] & ~rising[1:]])
 
 
 def first_plan(table: Table, criterion: Criterion) -> Plan:
     """Spread weight over the table, let it drift to where the gain is high, and gather it there."""
     weights = np.gradient(table.distances)
     power = 1.5 if criterion.name == "D" else 0.75  # at 2 and 1, the weights would swing for ever
-    for _ in range(9):
+    for _ in range(6):
         gains = criterion.assess(weights / weights.sum(), table.matrices).gain(table.matrices)
         weights = weights * np.maximum(gains, 0) ** power
     gains = gains.round(7)  # so that rounding error makes no peaks
@@ -138,7 +141,20 @@ def first_plan(table: Table, criterion: Criterion) -> Plan:
             break
         tops = np.append(tops, gains.argmax())
         weights = with_one_more(criterion, weights, table.matrices[tops])
-    return Plan(table.tidy(table.points[tops]), weights)
+    return Plan(table.points[tops], weights)
+
+
+def sketch(table: Table, criterion: Criterion, plan: Plan) -> Plan:
+    """Newton steps on the table alone, for as long as they are safe and it is fine enough."""
+    for _ in range(4):
+        rough = Trial(table, criterion, plan, tabulated=True)
+        change, move = rough.newton_step()
+        if np.abs(np.append(change / rough.plan.weights, move)).max() > 0.7:
+            break
+        plan = Plan(rough.plan.points + rough.reach * move, rough.plan.weights + change)
+        if (np.abs(plan.points - rough.places[0]) < np.ptp(rough.places, axis=0) / 2).all():
+            break
+    return Plan(table.tidy(plan.points), plan.weights)
 
 
 def with_one_more(criterion: Criterion, weights: Array, matrices: Array) -> Array:
@@ -150,19 +166,33 @@ def with_one_more(criterion: Criterion, weights: Array, matrices: Array) -> Arra
     return mixed
 
 
+def _beside(room_below: Any, room_above: Any) -> Index:
+    """Steps of 0, −1 and 1 from each point, or two the same way if an end is in the way."""
+    return np.where([room_below, room_below, room_above], [[0], [-1], [1]], [[0], [2], [-2]])
+
+
 class Trial:
     """A design, with the model's matrices at each point and at two places just beside it."""
 
-    def __init__(self, table: Table, criterion: Criterion, plan: Plan) -> None:
+    def __init__(
+        self, table: Table, criterion: Criterion, plan: Plan, tabulated: bool = False
+    ) -> None:
+        """If `tabulated`, the points move to the table's nearest, which saves calling the model."""
         order = np.argsort(plan.points)
         points, weights = plan.points[order], plan.weights[order] / plan.weights.sum()
-        self.table, self.criterion, self.plan = table, criterion, Plan(points, weights)
+        low, high = table.points[[0, -1]]
         self.reach = table.reach(points)
-        self.room = np.array([points - table.points[0], table.points[-1] - points]) / self.reach
-        # One nudge each way, unless an end is in the way.
-        self.nudges = NUDGE * np.where(self.room > NUDGE, [[-1], [1]], [[2], [-2]])
-        self.places = np.vstack([points, points + self.nudges * self.reach])
-        self.matrices = table.at(self.places.ravel()).reshape(3, -1, *table.matrices.shape[1:])
+        if tabulated:
+            last = len(table.points) - 1
+            rows = np.interp(points, table.points, np.arange(last + 1)).round().astype(int)
+            rows = rows + _beside(rows > 0, rows < last)
+            self.places, self.matrices = table.points[rows], table.matrices[rows]
+        else:
+            step = NUDGE * self.reach
+            self.places = points + step * _beside(points - step > low, points + step < high)
+            self.matrices = table.at(self.places.ravel()).reshape(3, -1, *table.matrices.shape[1:])
+        self.table, self.criterion, self.plan = table, criterion, Plan(self.places[0], weights)
+        self.room = np.array([self.places[0] - low, high - self.places[0]]) / self.reach
         self.verdict = criterion.assess(weights, self.matrices[0])
 
     @cached_property
@@ -174,7 +204,8 @@ class Trial:
         makes that total 1, with no constraint.
         """
         weights, count = self.plan.weights, len(self.plan.weights)
-        centre, (a, b) = self.matrices[0], self.nudges[..., None, None, None]
+        nudges = (self.places[1:] - self.places[0]) / self.reach
+        centre, (a, b) = self.matrices[0], nudges[..., None, None, None]
         first, second = (self.matrices[1] - centre) / a, (self.matrices[2] - centre) / b
         bends = (second - first) / (b - a)
         directions = np.concatenate([centre, first - a * bends])
@@ -199,7 +230,8 @@ class Trial:
 
     def has_equals(self) -> bool:
         """Whether the loss is level in some direction."""
-        return bool(np.linalg.eigvalsh(without_units(self.quadratic[1])[0])[0] < 1e-4)
+        scaled, _ = without_units(self.quadratic[1])
+        return bool(np.linalg.eigvalsh(scaled)[0] < 1e-4)
 
     def including(self, point: float) -> Plan:
         """The plan with this point added or, if that is better, in place of the nearest one."""
@@ -207,7 +239,7 @@ class Trial:
         matrices = np.concatenate([self.matrices[0], self.table.at(np.array([point]))])
         added = with_one_more(self.criterion, weights, matrices)
         swapped, nearest = np.append(weights, 0), np.abs(points - point).argmin()
-        swapped[[nearest, -1]] = 0, weights[nearest]
+        swapped[nearest], swapped[-1] = 0, weights[nearest]
         best = min(added, swapped, key=lambda w: self.criterion.assess(w, matrices).loss)
         return Plan(np.append(points, point)[best > 0], best[best > 0])
 

@@ -7,8 +7,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fishernotes.maths.bounds import without_units
-from fishernotes.maths.distribution import Array, Index
+from .bounds import without_units
+from .distribution import Array, Index
 
 MAX_POINTS = 5_000
 MAX_NUMBERS = 20_000_000

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
-from fishernotes.maths.distribution import Array, adapt
-from fishernotes.maths.extrapolation import series_limit
+from .distribution import Array, adapt
+from .extrapolation import series_limit
 
-# The rules to try, coarse to fine, by kind and count. Gauss rules in θ cope with kinks in the prior,
-# and those in the normal score Φ⁻¹(F(θ)) with heavy tails. Both cut the far tails off. Endless
-# rules extrapolate them, for information that blows up there as fast as a finite mean allows.
+# The rules to try, coarse to fine, by kind and count. Gauss rules in θ cope with kinks in the
+# prior, and those in the normal score Φ⁻¹(F(θ)) with heavy tails. Both cut the far tails off.
+# Endless rules extrapolate them, for information that blows up there but has a finite mean.
 COUNTS = (3, 5, 8, 12, 18, 27, 40, 60, 90, 135, 200)
 LADDER = [
     *(("values", count) for count in COUNTS[:-2]),
@@ -106,7 +106,7 @@ class ContinuousPrior:
 
     def _rule(self, rung: int) -> Rule | EndlessRule:
         kind, count = LADDER[rung]
-        low, high = self.law.support()
+        low, high = map(float, self.law.support())
         if kind == "endless":
             return self._endless(count)
         if kind == "scores":

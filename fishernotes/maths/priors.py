@@ -139,7 +139,7 @@ class _Meter:
     """Finds √I, and gives up on a model that is too slow for the many values that are needed."""
 
     def __init__(self, model: NamedModel) -> None:
-        self.model, self.deadline, self.batch = model, time.thread_time() + PATIENCE, 3
+        self.model, self.deadline, self.batch = model, time.thread_time() + PATIENCE, 6
 
     def check_time(self, theta: Array) -> None:
         if time.thread_time() > self.deadline:

@@ -9,9 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fishernotes.maths.distribution import Array
-from fishernotes.maths.model import numbers
-from fishernotes.maths.prior_rules import ENDLESS, ContinuousPrior, EndlessRule, Rule, unsettled
+from .distribution import Array
+from .model import numbers
+from .prior_rules import ENDLESS, ContinuousPrior, EndlessRule, Rule, unsettled
 
 MAX_SCENARIOS = 50_000
 

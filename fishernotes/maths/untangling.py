@@ -1,8 +1,8 @@
 """New parameters for a model whose own are nearly collinear, as with a covariate far from zero.
 
 Forming the information matrix squares the near-collinearity: with an intercept beside a covariate
-that is offset by a million times its spread, rounding leaves the inverse four digits. Centring the
-covariate would cure that. Differentiating along uncorrelated directions does the same for any model.
+that is offset by a million times its spread, rounding leaves the inverse four digits. Centring it
+would cure that. Differentiating along uncorrelated directions does the same for any model.
 """
 
 from typing import Any, NamedTuple

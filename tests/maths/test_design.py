@@ -186,6 +186,43 @@ def test_a_kink_in_the_design_variable():
     assert_design(design, [0, 0.37, 1])
 
 
+def test_jumps_in_the_design_variable():
+    design = fn.optimal_design(
+        lambda t, a, k: stats.norm(a * np.exp(-k * t), 1 + 0.05 * (t > 0.9)),
+        (0, 9),
+        {"a": 1, "k": 1},
+    )
+    assert_design(design, [0, 0.9])
+    design = fn.optimal_design(
+        lambda x, a, b: stats.norm(a + b * np.floor(x), 1), (0, 5.5), {"a": 1, "b": 1}
+    )
+    assert np.floor(design.points).tolist() == [0, 5]
+
+
+def test_equally_good_designs_give_way_to_the_smallest():
+    design = fn.optimal_design(
+        lambda x, a, b, c: stats.norm(a + b * np.sin(x) + c * np.cos(x), 1), (0, 25), ONES
+    )
+    assert_allclose(design.weights, [1 / 3] * 3, rtol=1e-3)
+    assert design.value == pytest.approx(np.log(1 / 4), abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_certificate_holds_between_the_tables_points(seed):
+    rng = np.random.default_rng(seed)
+    speeds, corner = rng.uniform(0.3, 3, 3), rng.uniform(1, 5)
+
+    def curve(x, a, b):
+        return stats.norm(np.sin(a * x) + b * np.abs(x - corner), 1)
+
+    design = fn.optimal_design(curve, (0, 6), {"a": speeds, "b": 1})
+    x = np.append(design.points, np.linspace(0, 6, 50_001))
+    rows = np.stack(np.broadcast_arrays(x * np.cos(speeds[:, None] * x), np.abs(x - corner)), -1)
+    chosen = rows[:, : len(design.points)]
+    inverses = np.linalg.inv(chosen.mT * design.weights @ chosen)
+    assert (rows @ inverses * rows).mean(axis=(0, 2)).max() < 1.0001
+
+
 @pytest.mark.parametrize(
     "model",
     [
