@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from matplotlib.backends.backend_mixed import MixedModeRenderer
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 from matplotlib.markers import MarkerStyle
@@ -63,7 +64,11 @@ class _Sheet(RendererSVG):
     def drawing(self, figure: Figure) -> str:
         """From the first group on, which leaves out matplotlib's page-wide style rule."""
         self.height = figure.bbox.height
-        figure.draw(self)
+        renderer: Any = self
+        if any(artist.get_rasterized() for artist in figure.axes[0].get_children()):
+            inches = WIDTH / 72, self.height / 72
+            renderer = MixedModeRenderer(figure, *inches, 72, self)  # type: ignore[no-untyped-call]
+        figure.draw(renderer)
         self.finalize()  # type: ignore[no-untyped-call]
         text = self._file.getvalue()
         return text[text.index('<g id="figure_1">') : text.rindex("</svg>")]

@@ -73,6 +73,7 @@ def make_widget(scene: Scene) -> SceneWidget:
     """A widget for `scene`. A control named like a widget's own attribute gains an underscore."""
     traits = {name + "_" * hasattr(SceneWidget, name): name for name in scene.controls}
     members: dict[str, Any] = {trait: traitlets.Any() for trait in traits}
-    members["_snap_to_stop"] = traitlets.validate(*traits)(SceneWidget._snap)
+    if traits:
+        members["_snap_to_stop"] = traitlets.validate(*traits)(SceneWidget._snap)
     widget: SceneWidget = type("SceneWidget", (SceneWidget,), members)(scene, traits)
     return widget

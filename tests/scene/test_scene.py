@@ -109,3 +109,14 @@ def test_a_control_may_be_named_like_a_widget_attribute():
     scene = fn.Scene(controls=[fn.Choice("log", [False, True])])
     scene.panel(xlim=(0, 1), ylim=(0, 1))
     assert scene.widget().log_ is False
+
+
+def test_a_scene_needs_no_control_and_keeps_a_rasterized_background():
+    scene = fn.Scene()
+    mesh = np.random.default_rng(0).random((50, 50))
+    scene.panel(xlim=(0, 50), ylim=(0, 50)).background(
+        lambda ax: ax.pcolormesh(mesh, rasterized=True)
+    )
+    html = scene.widget().bundle()["text/html"]
+    assert html.count("<image") == 1
+    assert html.count("<path") < 100
