@@ -139,7 +139,8 @@ class _Meter:
     """Finds √I, and gives up on a model that is too slow for the many values that are needed."""
 
     def __init__(self, model: NamedModel) -> None:
-        self.model, self.deadline, self.batch = model, time.thread_time() + PATIENCE, 6
+        self.model, self.deadline = model, time.thread_time() + PATIENCE
+        self.slowest = 0.0  # seconds for each value
 
     def check_time(self, theta: Array) -> None:
         if time.thread_time() > self.deadline:
@@ -154,12 +155,13 @@ class _Meter:
         left, parts = theta.ravel(), []
         while left.size:
             self.check_time(left)
-            batch, left, began = left[: self.batch], left[self.batch :], time.thread_time()
-            found = information_where_possible(self.model.function, {self.model.names[0]: batch})
-            parts.append(np.sqrt(found[:, 0, 0]))
             # Aim at a fifth of a second: a batch cannot be interrupted, and one refusal in it means
             # doing the rest again.
-            self.batch = 1 + int(0.2 * len(batch) / max(time.thread_time() - began, 1e-4))
+            batch, left = np.split(left, [1 + int(0.2 / max(self.slowest, 1e-4))])
+            began = time.thread_time()
+            found = information_where_possible(self.model.function, {self.model.names[0]: batch})
+            self.slowest = max(self.slowest, (time.thread_time() - began) / len(batch))
+            parts.append(np.sqrt(found[:, 0, 0]))
         return np.concatenate(parts).reshape(theta.shape)
 
 
