@@ -57,9 +57,9 @@ class DesignModel:
         if not self.batches:
             return np.array([self._at(scenarios, x) for x in points])
         batch = np.append(points, self.anchors)
-        model = partial(self.model, batch) if self.takes_arrays else partial(self._joined, batch)
+        model = self.model if self.takes_arrays else self._joined
         try:
-            terms = information_terms(model, **scenarios.values)
+            terms = information_terms(lambda **p: model(batch, **p), **scenarios.values)
         except (NotAccurateError, NotRegularError):
             raise
         except ValueError:
