@@ -1,7 +1,9 @@
 """Where to take observations, so as to learn the most about a model's parameters."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from copy import copy
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -104,11 +106,21 @@ class Design(results.Table):
     weights: Array
     efficiency_bound: float
     _problem: Problem
+    _belief: Prior
 
     @property
     def value(self) -> float:
         """E[log det M] for a D-optimal design, or E[tr M⁻¹] for an A-optimal one."""
-        return float(self._problem.value(Plan(self.points, self.weights)))
+
+        def over(scenarios: Scenarios) -> Array:
+            problem = replace(self._problem, scenarios=scenarios.possible())
+            return problem.value(Plan(self.points, self.weights))
+
+        # The search's nodes were enough for the gain, which ignores whatever no design can change.
+        belief, floor = copy(self._belief), 1e-5 * (self._problem.criterion == "D")
+        with suppress(ValueError):  # Past the limit on nodes, the finest rule reached must do.
+            belief.refine(over, partial(np.allclose, rtol=1e-6, atol=floor))
+        return float(over(belief.scenarios()))
 
     def gain(self, x: ArrayLike) -> Array:
         """The worth of one more observation at `x`, relative to the design's own: at most 1."""
@@ -116,12 +128,11 @@ class Design(results.Table):
 
     def efficiency(self, points: ArrayLike, weights: ArrayLike | None = None) -> float:
         """The observations that this design needs for each one of another, to do as well as it."""
-        other = float(
-            self._problem.value(Plan(np.asarray(points), checked_weights(weights, np.size(points))))
-        )
+        rival = Plan(np.asarray(points), checked_weights(weights, np.size(points)))
+        own, other = map(self._problem.value, [Plan(self.points, self.weights), rival])
         if self._problem.criterion == "A":
-            return self.value / other
-        return float(np.exp((other - self.value) / len(self._problem.model.names)))
+            return float(own / other)
+        return float(np.exp((other - own) / len(self._problem.model.names)))
 
     def _table(self) -> tuple[str, Sequence[str], Sequence[str], Array]:
         problem = self._problem
@@ -244,4 +255,4 @@ def optimal_design(
             "the far tails of the prior dominate the average variance, which may be infinite. "
             "Use a prior with lighter tails, or with bounds"
         )
-    return Design(plan.points, plan.weights, 1 / greatest, problem)
+    return Design(plan.points, plan.weights, 1 / greatest, problem, belief)

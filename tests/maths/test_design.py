@@ -330,6 +330,13 @@ def test_a_prior_on_linear_parameters_changes_nothing():
     assert_design(fn.optimal_design(emax, (0, 150), prior), [0, 18.75, 150])
 
 
+def test_the_value_is_right_where_the_design_needs_few_nodes():
+    prior = {"base": stats.norm(), "top": stats.uniform(0.2, 2), "half": 25}
+    unit = fn.optimal_design(emax, (0, 150), prior | {"top": 1})
+    expected = unit.value + prior["top"].expect(lambda top: 2 * np.log(top))
+    assert fn.optimal_design(emax, (0, 150), prior).value == pytest.approx(expected, abs=3e-5)
+
+
 def test_a_design_that_is_not_optimal_is_never_returned(monkeypatch):
     monkeypatch.setattr("fishernotes.maths.design_search.polish", lambda trial: trial)
     monkeypatch.setattr("fishernotes.maths.design_search.MAX_SUPPORT", 3)
