@@ -24,7 +24,8 @@ FRAME_MS = 1000 / 60
 KINDS = {"A slider or point": "input, .fn-handle", "A menu": "select"}
 BARE_IN = "07-geometry"  # the page on which controls that move nothing are timed too
 BARE = """figure => figure.insertAdjacentHTML("afterend",
-    "<p id=bare><input type=range style=width:30em><select><option>a<option>b</select>")"""
+    "<p id=bare><input type=range style=width:30em>" +
+    "<select data-lm-suppress-shortcuts=true><option>a<option>b</select>")"""
 
 Costs = dict[tuple[str, str], list[float]]  # by kind and figure: at full speed, and throttled
 
