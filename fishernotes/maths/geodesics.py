@@ -8,11 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .bounds import cramer_rao
+from .chain import chain_rule
 from .chart import Chart, find_edges, without_moving_edges
-from .distribution import Array, Model
-from .expected import information
+from .distribution import FAMILIES, Array, Model, classic
+from .expected import checked_error, information
 from .model import NamedModel, quietly
 from .shortest_path import shortest_path
+from .tangent import linearise
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,7 @@ def geodesic(model: Model, start: Mapping[str, float], end: Mapping[str, float])
 
     def metric(chart: Chart, x: Array) -> Array:
         points, slopes = chart.parameters(x).reshape(-1, len(names)), chart.slopes(x)
-        matrices = information(model, **dict(zip(names, points.T, strict=True))).matrix
+        matrices = information_at(named, points)
         return matrices.reshape(*x.shape, -1) * slopes[..., None] * slopes[..., None, :]
 
     named = NamedModel(model, names)
@@ -128,6 +130,17 @@ def geodesic(model: Model, start: Mapping[str, float], end: Mapping[str, float])
         "model, or through a point where the information is singular or undefined; try ends that "
         f"are closer together, or hold a parameter fixed. It stopped because: {failure}"
     ) from failure
+
+
+def information_at(model: NamedModel, points: Array) -> Array:
+    """`information` at each row. For a SciPy family, checking the call would slow the search."""
+    if isinstance(model.function, FAMILIES):
+        first = classic(model.function, **dict(zip(model.names, points[0], strict=True)))
+        if tangent := linearise(model, points, first):
+            matrices, errors = chain_rule(tangent, model.names, by_term=False)
+            checked_error(matrices, errors)
+            return matrices
+    return information(model.function, **dict(zip(model.names, points.T, strict=True))).matrix
 
 
 def stand_still(point: Array, t: Array) -> Array:
