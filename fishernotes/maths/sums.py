@@ -26,6 +26,7 @@ def sum_over_support(integrand: Integrand) -> Integral:
     below, above = lower - centre, upper - centre
 
     result, inner = Integral(*np.zeros((2, dist.size, integrand.columns))), -1
+    misses = np.full(dist.size, np.inf)
     while True:
         offsets = np.arange(max(-reach, below[rows].min()), min(reach, above[rows].max()) + 1.0)
         total, error, fringe = _add_up(integrand, rows, centre[rows], offsets[abs(offsets) > inner])
@@ -37,7 +38,13 @@ def sum_over_support(integrand: Integrand) -> Integral:
         done = complete | faded | ~np.isfinite(total).all(axis=1)
         if reach >= 2**11:
             for i in np.flatnonzero(~done):
-                done[i] = _add_smooth_tail(integrand, result, rows[i], centre[rows[i]], reach)
+                row = rows[i]
+                whole, miss = _with_smooth_tail(integrand, result, row, centre[row], reach)
+                # Settle for less once a longer reach has stopped helping.
+                settled = miss > misses[row] / 2 or reach >= MAX_REACH
+                done[i], misses[row] = miss < (1e-6 if settled else GOOD_ENOUGH), miss
+                if done[i]:
+                    result.total[row], result.error[row] = whole.total[0], whole.error[0]
         rows, inner, reach = rows[~done], reach, 2 * reach
         if not rows.size:
             return result
@@ -76,10 +83,10 @@ def _add_up(integrand: Integrand, rows: Index, centre: Array, offsets: Array) ->
     return result
 
 
-def _add_smooth_tail(
+def _with_smooth_tail(
     integrand: Integrand, result: Integral, row: int, centre: float, reach: int
-) -> bool:
-    """Finish one row from a sample of the terms past `reach`, if that proves accurate.
+) -> tuple[Integral, float]:
+    """One row's whole sum, from a sample of the terms past `reach`, and its relative error.
 
     A power law needs this: a Zipf distribution has information far beyond any term-by-term sum.
     """
@@ -93,12 +100,9 @@ def _add_smooth_tail(
         sums.append(np.sum(integrand.weighted(rows, x, log_mass, mass, rough=False), axis=3))
     (terms, noise), (check, _) = sums
     tail, error = series_limit(terms.T, (noise + np.abs(terms - check)).T)
-    total, error = result.total[row] + tail, result.error[row] + error
-    miss = integrand.judge(Integral(total[None], error[None]))[0]
-    diverges = np.isinf(total).any() and abs(total[0] - 1) < 1e-6
-    if done := bool(diverges or miss < (GOOD_ENOUGH if reach < MAX_REACH else 1e-6)):
-        result.total[row], result.error[row] = total, error
-    return done
+    whole = Integral(result.total[[row]] + tail, result.error[[row]] + error)
+    diverges = np.isinf(whole.total).any() and abs(whole.total[0, 0] - 1) < 1e-6
+    return whole, 0.0 if diverges else float(integrand.judge(whole)[0])
 
 
 @cache
