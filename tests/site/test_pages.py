@@ -132,7 +132,8 @@ def test_faults_in_a_page_are_found(visit):
 
 
 def test_skipped_sections_keep_their_heights(visit):
-    tops = "[...document.querySelectorAll('section')].map(section => section.offsetTop)"
+    tops = """[...document.querySelectorAll("section")].map(
+        section => section.getBoundingClientRect().top + scrollY)"""
     with visit("chapters/07-geometry.html") as page:
         for width in (1400, 360):
             page.set_viewport_size({"width": width, "height": 900})
