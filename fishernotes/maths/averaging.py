@@ -181,7 +181,8 @@ def average_information(
         If the weights are negative or do not add up to 1, the scenarios differ in their
         parameters, or a matrix is asymmetric or indefinite. Also if an average over a continuous
         prior is infinite, does not settle to about one part in a million, or needs more than
-        50,000 scenarios. The message says which.
+        50,000 scenarios. The message says which. A tail is followed until 1e-15 of the prior is
+        left, and then continued as it began, so growth that sets in further out is not seen.
 
     Examples
     --------

@@ -10,7 +10,7 @@ import numpy as np
 from .bounds import without_units
 from .distribution import Array, Index
 
-MAX_POINTS = 5_000
+MAX_POINTS = 20_000
 MAX_NUMBERS = 20_000_000
 COARSEST_STEP = 0.2  # the largest change between neighbours, as a share of the largest matrix
 MAX_SPLITS = 9  # of any one cell, since a jump is never resolved, only pinned down

@@ -87,9 +87,10 @@ class Modern(Listed):
         return super().landmarks() or list(self.source._parameters.values())
 
     def fringes(self) -> list[float]:
-        quick = [part for part in self.parts if part.has_quantile_formula()]
+        weighted = zip(self.parts, getattr(self.source, "weights", []), strict=True)
+        rare = [part for part, weight in weighted if weight < 1e-3 and part.has_quantile_formula()]
         tails = np.array([0.4, 1e-3, 1e-12])
-        return [x for part in quick for upper in (False, True) for x in part.quantile(tails, upper)]
+        return [x for part in rare for upper in (False, True) for x in part.quantile(tails, upper)]
 
     def seams(self) -> list[float]:
         return [float(edge) for part in self.parts for edge in part.support() if np.isfinite(edge)]

@@ -11,7 +11,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 from types import FunctionType, SimpleNamespace
-from typing import Any, NoReturn
+from typing import Any, NoReturn, cast
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -73,6 +73,7 @@ class Dual(NDArrayOperatorsMixin):
     def __init__(self, value: Array, slopes: dict[int, Any], steps: Iterator[int]) -> None:
         """`slopes` holds the derivative with respect to each parameter that has had an effect."""
         self._value, self._slopes, self._steps = value, slopes, steps
+        self._origin: tuple[Any, ...] = ()
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *inputs: Any, **options: Any) -> "Dual":
         if not (ufunc in _PARTIALS or ufunc in _COMPARISONS) or method != "__call__" or options:
@@ -92,15 +93,22 @@ class Dual(NDArrayOperatorsMixin):
                 for j, slope in x._slopes.items():
                     term = slope if isinstance(factor, int) and factor == 1 else factor * slope
                     slopes[j] = slopes[j] + term if j in slopes else term
-        return Dual(result, slopes, self._steps)
+        made = Dual(result, slopes, self._steps)
+        if ufunc in (special.expit, special.ndtr, np.add, np.subtract, np.divide):
+            made._origin = ufunc, *inputs
+        return made
 
     def __array_function__(self, function: Any, types: Any, inputs: Any, options: Any) -> "Dual":
         if function is not np.where or getattr(inputs[0], "_slopes", None):
             self._refuse()
-        chosen, yes, no = (self._values_of(x) for x in inputs)
-        first, second = (getattr(x, "_slopes", {}) for x in inputs[1:])
+        chosen, yes, no = inputs
+        return self.choose(self._values_of(chosen), yes, no)
+
+    def choose(self, chosen: np.ndarray, yes: Any, no: Any) -> "Dual":
+        first, second = (getattr(x, "_slopes", {}) for x in (yes, no))
         slopes = {j: np.where(chosen, first.get(j, 0), second.get(j, 0)) for j in first | second}
-        return Dual(np.where(chosen, yes, no), slopes, self._steps)
+        value = np.where(chosen, self._values_of(yes), self._values_of(no))
+        return Dual(value, slopes, self._steps)
 
     def __bool__(self) -> bool:
         if self._slopes or self._value.any() != self._value.all():
@@ -120,6 +128,26 @@ class Dual(NDArrayOperatorsMixin):
         raise TypeError("dual numbers allow only smooth, elementwise arithmetic")
 
     __array__ = _refuse
+
+    def complement(self) -> "Dual | None":
+        """1 minus this, with all its digits, if this is written in a usual way for a chance."""
+        match self._origin:
+            case special.expit | special.ndtr as link, x:
+                return cast(Dual, link(-x))
+            case np.subtract, int() | float() as one, Dual() as rest if one == 1:
+                return rest
+            case np.divide, part, Dual(_origin=(np.add, a, b)) as whole:
+                if self._same(part, a) or self._same(part, b):
+                    return cast(Dual, (b if self._same(part, a) else a) / whole)
+        return None
+
+    def _same(self, x: Any, y: Any) -> bool:
+        """Whether two terms are one constant, or agree in their values and slopes."""
+        if not (isinstance(x, Dual) and isinstance(y, Dual)):
+            return isinstance(x, int | float) and isinstance(y, int | float) and x == y
+        ours, theirs = ([d.value(), *d.slopes().values()] for d in (x, y))
+        alike = (np.array_equal(a[0], b[0]) for a, b in zip(ours, theirs, strict=True))
+        return list(x._slopes) == list(y._slopes) and all(alike)
 
     def at_first_point(self) -> Array:
         return np.asarray(self._value[0, 0])

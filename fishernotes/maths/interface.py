@@ -68,7 +68,7 @@ class Distribution:
         return []
 
     def fringes(self) -> list[float]:
-        """Places across each component of a mixture, which may be too rare and narrow to find."""
+        """Places across each rare component of a mixture, which may be too narrow to find."""
         return []
 
     def log_density_at(self, rows: Index, x: Array) -> Array:

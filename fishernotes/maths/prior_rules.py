@@ -56,9 +56,10 @@ class EndlessRule(NamedTuple):
                 limit, slack = series_limit(weights @ terms, weights * self.rounding @ noise)
             if np.isinf(limit).any():
                 raise ValueError(
-                    f"this average is infinite: in the {'upper' if end else 'lower'} tail of "
-                    f"`{self.name}`, what is averaged grows at least as fast as the prior's "
-                    "probability shrinks. Use a prior with lighter tails, or with bounds"
+                    f"this average is infinite, or lies past the prior's 1e-15 quantile: in the "
+                    f"{'upper' if end else 'lower'} tail of `{self.name}`, what is averaged grows "
+                    "at least as fast as the prior's probability shrinks. Use a prior with lighter "
+                    "tails, or with bounds"
                 )
             total, error = total + limit, error + slack
         if not (error[1:] <= 1e-6 * np.maximum(abs(total[1:]), self.weights @ sizes)).all():

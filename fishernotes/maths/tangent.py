@@ -17,7 +17,7 @@ class Tangent:
     """A model to first order. Its rows run over the points, then over the observations."""
 
     dist: Classic
-    """The distribution of every row, with shape (points, observations)."""
+    """For each row, a distribution with the model's information; (points, observations)."""
     moving: tuple[str, ...]
     """The m parameters of the family that depend on the user's k."""
     jacobian: Array
@@ -76,8 +76,8 @@ def _by_duals(
     jacobian, error = np.zeros((2, points.shape[1], len(moving), len(points), *first.shape))
     blur: Array | float = 0.0
     for a, name in enumerate(moving):
-        values[name], drift = given[name].value()
-        for j, (slope, noise) in given[name].slopes().items():
+        (values[name], drift), slopes = _precisely(given[name], first.name, moving)
+        for j, (slope, noise) in slopes.items():
             jacobian[j, a], error[j, a] = slope, noise
         if (missing := np.isinf(values[name])).any():  # such as a bound of a truncation
             for part in jacobian[:, a], error[:, a], drift:
@@ -96,3 +96,19 @@ def _by_duals(
         values[name] = value.reshape(len(value), -1)
     model.check_all(points, Classic(first.family, values))
     return values, moving, jacobian, error
+
+
+def _precisely(
+    dual: Dual, family: str, moving: list[str]
+) -> tuple[tuple[Array, Array], dict[int, tuple[Array, Array]]]:
+    """A parameter and its slopes, with their errors.
+
+    A coin's information is the same at p and 1 − p, so a chance near 1 is swapped for that of the
+    other outcome, which has all its digits.
+    """
+    value = dual.value()
+    nearly_sure = family in ("bernoulli", "binom") and moving == ["p"] and value[0].max() > 0.9999
+    if nearly_sure and (other := dual.complement()) is not None:
+        likely = value[0] > 0.5
+        return dual.choose(likely, other, dual).value(), dual.choose(likely, -other, dual).slopes()
+    return value, dual.slopes()

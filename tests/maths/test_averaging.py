@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import stats
+from scipy import special, stats
 
 import fishernotes as fn
 
@@ -125,7 +125,7 @@ def test_means_that_are_barely_finite():
     ],
 )
 def test_an_infinite_mean_is_called_infinite(model, prior, tail):
-    with pytest.raises(ValueError, match=f"is infinite: in the {tail}"):
+    with pytest.raises(ValueError, match=f"is infinite, .*: in the {tail}"):
         fn.average_information(model, prior)
 
 
@@ -228,3 +228,10 @@ def test_bad_priors(prior, message):
 def test_an_unknown_criterion_lists_the_known_ones():
     with pytest.raises(ValueError, match="inverse"):
         fn.average_information(COUPLED).mean_of_criterion("volume")
+
+
+def test_a_wide_prior_on_the_log_odds():
+    prior, t = stats.norm(0, 5), np.linspace(-60, 60, 2001)
+    average = fn.average_information(lambda t: stats.bernoulli(special.expit(t)), {"t": prior})
+    truth = np.trapezoid(prior.pdf(t) / (2 * np.cosh(t / 2)) ** 2, t)
+    assert average.matrix.item() == pytest.approx(truth, rel=1e-6)

@@ -357,3 +357,11 @@ def test_arrhenius_whatever_the_size_of_the_rate(a):
         lambda t, a, e: stats.norm(a * np.exp(-e / t), 1), (212, 422), {"a": a, "e": 1500}
     )
     assert_design(design, [1 / (1 / 422 + 1 / 1500), 422])
+
+
+def test_a_hundred_cycles():
+    def wave(x, m, a, b):
+        return stats.norm(m + a * np.cos(2 * np.pi * x) + b * np.sin(2 * np.pi * x))
+
+    design = fn.optimal_design(wave, (0, 100), {"m": 1, "a": 1, "b": 1})
+    assert design.value == pytest.approx(np.log(1 / 4), abs=1e-4)

@@ -88,3 +88,23 @@ def test_the_error_counts_the_digits_that_a_model_loses(chance, truth, values):
     for t in values:
         info = fn.information(lambda t: stats.bernoulli(chance(t)), t=t)
         assert abs(info.matrix.item() / truth(t) - 1) <= max(info.error, 1e-14)
+
+
+@pytest.mark.parametrize(
+    "chance",
+    [
+        special.expit,
+        lambda t: 1 / (1 + np.exp(-t)),
+        lambda t: np.exp(t) / (1 + np.exp(t)),
+        lambda t: 1 - special.expit(-t),
+    ],
+)
+def test_a_chance_near_one_keeps_its_digits(chance):
+    t = np.array([-3, 0.1, 20, 37, 200])
+    info = fn.information(lambda t: stats.binom(4, chance(t)), t=t)
+    np.testing.assert_allclose(info.matrix.ravel(), np.cosh(t / 2) ** -2, rtol=1e-11)
+
+
+def test_a_ratio_that_only_looks_like_odds_is_not_turned_round():
+    info = fn.information(lambda a, b: stats.bernoulli(a / (b + 1)), a=1e5, b=1e5)
+    assert info.matrix[0, 0] == pytest.approx(1e-5)

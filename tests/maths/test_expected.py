@@ -349,7 +349,7 @@ def test_refusals_name_the_parameter_and_the_condition(name):
         (stats.multivariate_normal, {"mean": [0, 1]}, "a grid, not a vector"),
         (stats.bernoulli, {"p": [0.5, 0.2, 1]}, r"At p=1\."),
         (own(lambda self, x, r: np.exp(-r * x), a=0), {"r": 2}, "add up to 0.5"),
-        (lambda t: stats.bernoulli(special.expit(t)), {"t": 30}, "relative error of 1e-6"),
+        (lambda t: stats.bernoulli(np.tanh(t)), {"t": 15}, "relative error of 1e-6"),
         (stats.norm, {"loc": np.zeros((1001, 1)), "scale": np.ones(1000)}, "limit is 1,000,000"),
         (lambda b: stats.norm(b + np.zeros(100_000)), {"b": np.ones(2000)}, "past the limit"),
         (stats.nbinom, {"n": 2, "p": 1e-9}, "limit for a discrete support"),
