@@ -12,7 +12,7 @@ import numpy as np
 from scipy import optimize, special, stats
 
 import fishernotes as fn
-from benchmarks.measure import Row, cpu_seconds, report
+from benchmarks.measure import Row, report, side_by_side
 
 
 def compartments(t, a, k, s):
@@ -151,12 +151,12 @@ def run() -> list[Row]:
             "`differential_evolution`": partial(search_globally, loss, bounds),
             "`minimize` from one start": partial(search_locally, loss, bounds, len(points)),
         }
-        cost = cpu_seconds(ours)
-        for search, theirs in baselines.items():
+        cost, *costs = side_by_side(ours, *baselines.values(), repeats=5)
+        for (search, theirs), their_cost in zip(baselines.items(), costs, strict=True):
             failure = shortfall(design, theirs().x)
             against = f"{search}, gradient by hand, {failure or 'no certificate'}"
             goal = None if failure else 1
-            rows.append(Row(f"`optimal_design`: {name}", cost, against, cpu_seconds(theirs), goal))
+            rows.append(Row(f"`optimal_design`: {name}", cost, against, their_cost, goal))
     return rows
 
 

@@ -10,7 +10,7 @@ from scipy import integrate, special, stats
 
 import fishernotes as fn
 
-from .measure import Row, cpu_seconds, report
+from .measure import Row, report, side_by_side
 
 
 def by_quadrature(p, q) -> float:
@@ -48,10 +48,8 @@ def run() -> list[Row]:
     rows = []
     for name, (pair, plain) in PAIRS.items():
         np.testing.assert_allclose(fn.kl_divergence(*pair()), plain(*pair()), rtol=1e-8)
-        ours, theirs = (
-            cpu_seconds(partial(lambda method, pair: method(*pair()), method, pair), 21)
-            for method in (fn.kl_divergence, plain)
-        )
+        works = (partial(lambda f, pair: f(*pair()), f, pair) for f in (fn.kl_divergence, plain))
+        ours, theirs = side_by_side(*works, repeats=21)
         against = "`quad`" if plain is by_quadrature else "a sum of `rel_entr`"
         rows.append(Row(f"`kl_divergence`, {name}", ours, against, theirs, 1))
     return rows

@@ -15,7 +15,7 @@ import fishernotes as fn
 from fishernotes.maths.distribution import adapt
 
 from .baselines.scipy_information import expert
-from .measure import Row, cpu_seconds, report
+from .measure import Row, report, side_by_side
 from .sweep import SLOW, cases
 
 SPREAD = np.linspace(0.85, 1.15, 200)
@@ -43,10 +43,11 @@ def run() -> list[Row]:
     rows = []
     for family, grid in _grids():
         points = np.column_stack(list(grid.values()))
-        ours = cpu_seconds(partial(fn.information, family, **grid), 2)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # The baseline overflows freely.
-            theirs = cpu_seconds(partial(expert, family, list(grid), points), 2)
+            ours, theirs = side_by_side(
+                partial(fn.information, family, **grid), partial(expert, family, list(grid), points)
+            )
         rows.append(Row(f"{family.name}({', '.join(grid)})", ours, "`expert`", theirs, 1))
     ours, theirs = stats.gmean([(row.ours, row.baseline) for row in rows])
     rows.sort(key=lambda row: row.baseline / row.ours)

@@ -35,6 +35,12 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
     return min(times)
 
 
+def side_by_side(*works: Callable[[], object], repeats: int = 3) -> list[float]:
+    """`cpu_seconds` for each, taking turns so that a slow spell of the machine falls on all."""
+    rounds = [[cpu_seconds(work, 1) for work in works] for _ in range(repeats)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
 def report(rows: Iterable[Row]) -> None:
     """Print the rows as a Markdown table."""
     print("| What | Ours | Against | Baseline | Ratio | Goal |\n|---|---|---|---|---|---|")

@@ -42,7 +42,7 @@ class Distribution:
         raise NotImplementedError
 
     def valid(self) -> NDArray[np.bool_]:
-        return np.broadcast_to(~np.isnan(self.support()[0]), self.shape)
+        return np.full(self.shape, ~np.isnan(self.support()[0]))
 
     def rounding(self) -> Array:
         """For each row, the error in a log density beyond that of rounding its value."""

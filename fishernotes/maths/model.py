@@ -1,6 +1,7 @@
 """Checking a model and its parameters, and calling it."""
 
 import inspect
+import math
 import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -118,13 +119,13 @@ def prepare(
     _check_names(model, list(parameters))
     values = [numbers(value, f"the values of `{name}`") for name, value in parameters.items()]
     try:
-        shape = np.broadcast_shapes(*(value.shape for value in values))
+        shape = np.broadcast_shapes(*{value.shape for value in values})
     except ValueError:
         shapes = ", ".join(f"`{n}` {v.shape}" for n, v in zip(parameters, values, strict=True))
         raise ValueError(
             f"the grids of parameter values have mismatched lengths: {shapes}"
         ) from None
-    if (size := np.prod(shape, dtype=float)) > MAX_GRID:
+    if (size := math.prod(shape)) > MAX_GRID:
         raise ValueError(f"the grid has {size:,.0f} points, and the limit is {MAX_GRID:,}")
     if shape and model is stats.multivariate_normal:
         raise ValueError(

@@ -20,7 +20,7 @@ from .survey import locate_kinks, quartiles, suspects
 # Off centre, so that a symmetric kink cannot leave the mean of an odd score at zero.
 _Z = 0.4 * (np.arange(-24, 25) + 0.3)
 _Z_WEIGHTS = 0.4 * np.exp(-(_Z**2) / 2) / np.sqrt(2 * np.pi)
-_STEPS = (1 / 20, 1 / 40, 1 / 80, 1 / 160)
+_STEPS = (1 / 24, 1 / 48, 1 / 96, 1 / 192)
 _REACH = 5.5  # of the rule's variable t; the tails beyond hold next to nothing
 
 

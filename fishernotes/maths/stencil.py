@@ -97,8 +97,10 @@ def _check_smooth(model: NamedModel, estimate: Estimate) -> None:
 
 def agree(values: Array, known: Array) -> bool:
     """Whether two calls of a model gave the same numbers, but for rounding."""
-    same = (values == known) | (np.isnan(values) & np.isnan(known))
-    return bool(same.all() or (same | (np.abs(values - known) <= 1e-14 * np.abs(known))).all())
+    if (same := values == known).all():
+        return True
+    close = np.abs(values - known) <= 1e-14 * np.abs(known)
+    return bool((same | close | (np.isnan(values) & np.isnan(known))).all())
 
 
 class _Evaluator:
