@@ -60,6 +60,7 @@ def _lambdas() -> Iterator[Row]:
         "math.exp": lambda m, t: stats.norm(m, math.exp(t)),
         "np.where": lambda m, t: stats.norm(m, np.where(t > 0, 1 + t, 1 / (1 - t))),
         "if": lambda m, t: stats.norm(m, 1 + t if t > 0 else 1 / (1 - t)),
+        "float": lambda m, t: stats.norm(m, 3 + float(t)),
     }
     for name, model in models.items():
         cost = cpu_seconds(partial(fn.information, model, m=t, t=t), 9)

@@ -1,7 +1,7 @@
 """Dual numbers: exact derivatives of a NumPy expression, from one evaluation of it.
 
-They allow smooth, elementwise arithmetic, `np.where`, and an `if` that goes the same way at every
-point. Anything else raises `TypeError`, and the caller takes differences instead.
+They allow smooth, elementwise arithmetic, `np.where`, and an `if` away from its corner.
+Anything else raises `TypeError`, and the caller takes differences instead.
 
 Each number has a twin whose every result is nudged. The gap between the two shows how much the
 expression magnifies rounding errors, as 1 − exp(−x) does for small x.
@@ -65,6 +65,13 @@ def _step(gap: Array) -> Array:
     return np.asarray(np.heaviside(gap, np.nan))  # A corner has no derivative.
 
 
+class ForkError(TypeError):
+    """An `if` went one way at the `chosen` points, and the other way at the rest."""
+
+    def __init__(self, chosen: np.ndarray) -> None:
+        self.chosen = chosen
+
+
 class Dual(NDArrayOperatorsMixin):
     """Arrays of shape (twins, points, *observations), where any axis may have length 1."""
 
@@ -111,9 +118,15 @@ class Dual(NDArrayOperatorsMixin):
         return Dual(value, slopes, self._steps)
 
     def __bool__(self) -> bool:
-        if self._slopes or self._value.any() != self._value.all():
+        chosen = self._value[0].ravel() != 0
+        if self._slopes or len(chosen) > self._value.shape[1]:
             self._refuse()
-        return bool(self._value.all())
+        # Forks that each peel off a few points would take quadratic time.
+        if 1 / 20 < chosen.mean() < 19 / 20:
+            raise ForkError(chosen)
+        if chosen.any() != chosen.all():
+            self._refuse()
+        return bool(chosen[0])
 
     def _values_of(self, x: Any) -> Array:
         if isinstance(x, Dual):
@@ -178,13 +191,15 @@ def call_with_duals(
     return call(_without_math(function), **duals)
 
 
-def _without_math(function: Callable[..., Any]) -> Callable[..., Any]:
-    """A copy of the function in which `math.exp` and the like mean NumPy's."""
-    if not isinstance(function, FunctionType):
+def _without_math(function: Any, depth: int = 2) -> Any:
+    """A copy of the function, and of its helpers, in which `math.exp` and the like mean NumPy's."""
+    if id(function) in _STAND_INS:
+        return _STAND_INS[id(function)]
+    if not (isinstance(function, FunctionType) and depth):
         return function
     code, scope = function.__code__, function.__globals__
-    swaps = {n: _STAND_INS[id(scope[n])] for n in code.co_names if id(scope.get(n)) in _STAND_INS}
-    if not swaps:
+    swaps = {n: _without_math(scope[n], depth - 1) for n in code.co_names if n in scope}
+    if all(swap is scope[name] for name, swap in swaps.items()):
         return function
     copy = FunctionType(code, scope | swaps, None, function.__defaults__, function.__closure__)
     copy.__kwdefaults__ = function.__kwdefaults__

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from . import regularity
 from .chain import chain_rule
 from .distribution import Array, Classic, Distribution, Model, Multinormal
+from .dual import ForkError
 from .errors import NotAccurateError, NotRegularError, inaccurate
 from .model import NamedModel, check_size, prepare, quietly
 from .results import Information
@@ -141,7 +142,16 @@ def _at_points(
     model: NamedModel, points: Array, by_term: bool, first: Distribution | None
 ) -> tuple[Array, float]:
     first = first or model.checked(points[0])
-    if tangent := linearise(model, points, first):
+    try:
+        tangent = linearise(model, points, first)
+    except ForkError as fork:
+        same = fork.chosen == fork.chosen[0]
+        near, error = _at_points(model, points[same], by_term, first)
+        far, other_error = _at_points(model, points[~same], by_term, None)
+        matrix = np.empty((len(points), *near.shape[1:]))
+        matrix[same], matrix[~same] = near, far
+        return matrix, max(error, other_error)
+    if tangent:
         matrix, errors = chain_rule(tangent, model.names, by_term)
     else:
         dists = (model.checked(point) if i else first for i, point in enumerate(points))

@@ -6,7 +6,7 @@ from itertools import compress
 import numpy as np
 
 from .distribution import FAMILIES, Array, Classic, Distribution, classic
-from .dual import Dual, call_with_duals
+from .dual import Dual, ForkError, call_with_duals
 from .freezing import Deferred
 from .model import NamedModel
 from .stencil import FamilyChangedError, agree, by_differences
@@ -28,7 +28,7 @@ class Tangent:
 def linearise(model: NamedModel, points: Array, first: Distribution) -> Tangent | None:
     """The tangent at each point, or None if there is no one family to apply the chain rule in.
 
-    `first` is the distribution at `points[0]`.
+    `first` is the distribution at `points[0]`. After a `ForkError`, take each side in turn.
     """
     if not isinstance(first, Classic):
         return None
@@ -69,6 +69,8 @@ def _by_duals(
             at_first = value.at_first_point() if isinstance(value, Dual) else np.asarray(value)
             if not agree(at_first, first.values[name]):
                 return None
+    except ForkError:
+        raise
     except Exception:
         return None
     moving = [name for name in first.values if isinstance(given.get(name), Dual)]

@@ -59,11 +59,17 @@ def careful(t, *, rate=2):
     return stats.norm(0, max(math.exp(rate * t), 1e-9) * exp(t) * math.pi)
 
 
+def grown(t):
+    return math.exp(t)
+
+
 def test_the_math_module_and_plain_branches_need_no_differences(monkeypatch):
     monkeypatch.delattr(tangent, "by_differences")
     np.testing.assert_allclose(fn.information(careful, t=[0, 1, 2]).matrix, 18, rtol=1e-14)
     bent = fn.information(lambda t: stats.norm(np.where(t > 0, t, 3 * t)), t=[-1, 1])
     assert bent.matrix.ravel().tolist() == [9, 1]
+    forked = fn.information(lambda t: stats.norm(t if t < 0 else grown(t)), t=[1, -1, 2, -2])
+    np.testing.assert_allclose(forked.matrix.ravel(), np.exp([2, 0, 4, 0]), rtol=1e-14)
     assert careful.__globals__["math"] is math
 
 
