@@ -46,7 +46,7 @@ _PARTIALS: dict[np.ufunc, list[Callable[..., Any]]] = {
     np.cos: [lambda r, x: -np.sin(x)],
     np.tanh: [lambda r, x: np.cosh(x) ** -2],
     np.arctan: [lambda r, x: 1 / (1 + x**2)],
-    special.expit: [lambda r, x: r * (1 - r)],
+    special.expit: [lambda r, x: r * special.expit(-x)],
     special.ndtr: [lambda r, x: np.exp(-(x**2) / 2) / np.sqrt(2 * np.pi)],
     special.gamma: [lambda r, x: r * special.digamma(x)],
 }

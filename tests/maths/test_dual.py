@@ -114,3 +114,8 @@ def test_a_chance_near_one_keeps_its_digits(chance):
 def test_a_ratio_that_only_looks_like_odds_is_not_turned_round():
     info = fn.information(lambda a, b: stats.bernoulli(a / (b + 1)), a=1e5, b=1e5)
     assert info.matrix[0, 0] == pytest.approx(1e-5)
+
+
+def test_a_mean_that_has_rounded_to_its_limit_still_has_a_slope():
+    info = fn.information(lambda t: stats.norm(special.expit(t)), t=40)
+    np.testing.assert_allclose(info.matrix, np.exp(-80))
