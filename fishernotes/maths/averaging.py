@@ -12,11 +12,11 @@ from .bounds import check_matrix, cramer_rao
 from .engine import ACCURACY, Array, Index, entry_sizes, finite_numbers
 from .engine import scenarios as engine
 from .engine.chain import measure
-from .engine.features import RESOLUTION
 from .engine.matrices import Matrices
 from .engine.model import Function, Model
 from .engine.panels import DEGREE
 from .engine.regularity import inaccurate
+from .engine.scan import RESOLUTION
 from .engine.scenarios import Prior, Quantity, Scenarios
 from .engine.tables import Cells, Table, without_dust
 from .errors import NotAccurateError

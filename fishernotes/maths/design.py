@@ -19,9 +19,9 @@ from .averaging import refuse_singular
 from .engine import EPS, Array, Index, Mask, finite_numbers
 from .engine import scenarios as engine
 from .engine.chain import measure
-from .engine.features import RESOLUTION
 from .engine.matrices import Matrices
 from .engine.model import Function, Model
+from .engine.scan import RESOLUTION
 from .engine.scenarios import Prior, Quantity, Scenarios
 from .engine.tables import Cells, Table
 from .errors import NotAccurateError

@@ -6,10 +6,10 @@ import numpy as np
 
 from . import Array, Index
 from .chain import measure
-from .features import RESOLUTION, scan_unbroken
 from .line import Line
 from .model import Model, fingerprint
 from .panels import Outcome, integrate
+from .scan import RESOLUTION, scan_unbroken
 
 SCANNED = 12.0  # in u, on either side of the centre of an endless range: five powers of ten
 FALLING = 0.999  # across the last panel: an integrand that is not on its way to infinity

@@ -15,11 +15,12 @@ from ..errors import NotAccurateError
 from . import ACCURACY, EPS, Array, Index, entry_sizes, finite_numbers, quoted
 from .chain import measure
 from .distributions import adapt
-from .features import RESOLUTION, quartiles, scan
+from .features import quartiles
 from .line import Line, without_distant_ends
 from .matrices import Matrices, triangle
 from .model import Function, Marked, Model, prepare
 from .panels import Outcome, Sizes, integrate
+from .scan import RESOLUTION, scan
 
 MAX_SCENARIOS, LINE_RUNG = 50_000, 7  # A line of panels counts as that rung of the ladder.
 LADDER = (3, 4, 7, 10, 15, 22, 33, 48, 71, 104, 151)  # odd and even, lest two rules err alike
