@@ -4,12 +4,13 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..errors import NotAccurateError
 from . import Array, Index
 from .chain import measure
 from .line import Line
 from .model import Model, fingerprint
 from .panels import Outcome, integrate
-from .scan import RESOLUTION, scan_unbroken
+from .scan import RESOLUTION, scan
 
 SCANNED = 12.0  # in u, on either side of the centre of an endless range: five powers of ten
 FALLING = 0.999  # across the last panel: an integrand that is not on its way to infinity
@@ -31,17 +32,18 @@ def path_length(
     shares, span = (np.arange(RESOLUTION + 1) + 0.5) / (RESOLUTION + 1), line.upper - line.lower
     endless, _ = line.x(line.centre + SCANNED * (2 * shares[None] - 1))
     points, _ = path(x := line.lower + span * shares if np.isfinite(span) else endless[0])
-    cuts, outside = scan_unbroken(model, points)
-    for point in points[outside]:
+    cuts, jumps, outside = scan(model, lambda _, x: path(x)[0], x[None])
+    for point in outside:
         model(point)  # raises, and says what is wrong there
+    if jumps.size:
+        place = model.describe(path(jumps[:1])[0][0])
+        raise NotAccurateError(f"the model jumps near {place}. Keep to one side of that place")
 
     def integrand(_: Index, x: Array, stretch: Array) -> tuple[Array, Array]:
         speed, error = speeds(model, *path(x.ravel())).reshape(2, 1, *x.shape) * stretch
         return speed, error
 
-    found = integrate(
-        integrand, line, np.interp(cuts, np.arange(len(x)), x)[None], np.abs, tolerance
-    )
+    found = integrate(integrand, line, cuts[None], np.abs, tolerance)
     for end in points[[0, -1]][found.beyond.ravel() > UNSEEN * found.panels.area.sum()]:
         if not (dist := model.nearby(end)) or np.isnan(fingerprint(dist)).any():
             model(end)

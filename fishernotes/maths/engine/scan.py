@@ -1,100 +1,200 @@
-"""Finding the features of a model along a path, which a quadrature rule would step over."""
+"""Finding the features of a model along a path, which a quadrature rule would step over.
 
+The model is called at thousands of steps, which costs far less than its information does. A stretch
+of the path is halved until a polynomial follows the model across it. Where the shortest stretch
+still holds a leap, the scan closes in, until the leap proves to be a steep rise or a jump.
+"""
+
+from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.polynomial import legendre
 
-from ..errors import NotAccurateError
 from . import BATCH, EPS, Array, Index, Mask
 from .features import quartiles
-from .model import Model, fingerprint
+from .model import Model, fingerprint, nudged
 
-RESOLUTION = 4096
-"""A range is scanned at so many steps, so a feature as narrow as 1/4,000 of it is found."""
-PLAIN_DEGREE, PLAIN_MISFIT, SHORTEST_STRETCH = 12, 1e-8, 16
-MOST_LEAPS, MOST_LOOKS, CLOSER = 4, 4, 65  # Each look at a leap divides it at so many points.
+RESOLUTION = 4096  # steps, so that a feature as narrow as 1/4,000 of the range is found
+SHORTEST = 32  # steps in a stretch
+DEGREE = 16  # of the polynomial that must follow the model across a plain stretch
+MISFIT = 1e-8  # of the model's range: the most by which that polynomial may miss
+ROUNDING = 256 * EPS  # of a value: a misfit that means nothing
+LEAP = 1e-5  # of the model's range: the least fourth difference that is worth closing in on
+ALONE = 20  # times the lower quartile of its stretch. Noise and ripples do not stand out so far.
+PARTS = 4  # into which a stretch is divided, to close in
+MOST_CLOSINGS = 18  # after which a stretch is 1e-13 of the range
+JUMP = 0.9  # of all that the model moves in so short a stretch, taken in one step
 FAINT_COUNT = 1e-3  # The spread of a count. Below this, its changes may be only rounding.
+NUDGE = 1e-3  # of a parameter, or from zero
+ANCHORS = 5  # places on a path, at whose quartiles a model with no family is followed
+
+Path: TypeAlias = Callable[[Index, Array], Array]
+"""Maps n paths' numbers, and a position x on each, to the model's (n, k) parameters."""
 
 
-def scan(model: Model, points: Array) -> tuple[Index, Index]:
-    """Look at a model at RESOLUTION + 1 smoothly spaced points, with one call for each.
+class Features(NamedTuple):
+    """Positions on any of the paths."""
 
-    Returns where to cut that path so that a polynomial follows the model between cuts, and the
-    points that are outside its domain. An integral started from those cuts misses no feature.
+    cuts: Array
+    """An integral that starts from these misses no feature."""
+    jumps: Array
+    """Where the model is not continuous. It is for the caller to say whether that matters."""
+    outside: Array
+    """The (n, k) parameters, among those scanned, that are outside the model's domain."""
+
+
+class Stretches(NamedTuple):
+    """Rows of positions `x`, and the number of the `path` that each row is on."""
+
+    path: Index
+    x: Array
+    trace: Array
+    """(rows, positions, columns): numbers that follow the model. The last counts those lost."""
+
+    def take(self, chosen: Mask) -> "Stretches":
+        return Stretches(self.path[chosen], self.x[chosen], self.trace[chosen])
+
+    def split(self, parts: int) -> "Stretches":
+        """Each row as so many in turn, which share their ends."""
+        steps = (self.x.shape[1] - 1) // parts
+        columns = steps * np.arange(parts)[:, None] + np.arange(steps + 1)
+        x = self.x[:, columns].reshape(-1, steps + 1)
+        trace = self.trace[:, columns].reshape(*x.shape, self.trace.shape[2])
+        return Stretches(self.path.repeat(parts), x, trace)
+
+    def edges(self) -> Array:
+        """The ends of each row's parts."""
+        return self.x[:, :: (self.x.shape[1] - 1) // PARTS].ravel()
+
+
+def scan(model: Model, path: Path, x: Array) -> Features:
+    """The features on some paths. Each has a row of `x`, in 2ⁿ smoothly spaced steps."""
+    numbers = np.arange(len(x))
+    points = path(numbers.repeat(x.shape[1]), x.ravel())
+    anchors = _anchors(model, points)
+    trace, outside = _trace(model, points, anchors)
+    stretches = Stretches(numbers, x, trace.reshape(*x.shape, -1))
+    # The trace is in units of the distribution's own spread, so a change of 1 is never slight.
+    size = np.minimum(np.ptp(stretches.trace, axis=1).max(axis=0), 1)
+
+    cuts, jumps = [], []
+    rough = stretches.take(_is_rough(stretches.trace, size))
+    while rough.x.size and rough.x.shape[1] - 1 > SHORTEST:
+        halves = rough.split(2)
+        cuts.append(halves.x[:, [0, -1]].ravel())
+        rough = halves.take(_is_rough(halves.trace, size))
+    cuts.append(rough.edges())
+
+    leaping = rough.take(_has_leap(rough.trace, size))
+    for closing in range(MOST_CLOSINGS + 1):
+        start, end = leaping.x[:, 0], leaping.x[:, -1]
+        last: Mask = np.abs(end - start) < PARTS * ROUNDING * np.abs(end)
+        last |= closing == MOST_CLOSINGS
+        jump = last & _is_jump(leaping.trace)
+        jumps.append((start + end)[jump] / 2)
+        cuts.append(leaping.take(last & ~jump).edges())
+        if last.all():
+            break
+        numbers = leaping.path[~last]
+        x = np.linspace(start[~last], end[~last], PARTS * SHORTEST + 1, axis=1)
+        trace, _ = _trace(model, path(numbers.repeat(x.shape[1]), x.ravel()), anchors)
+        closer = Stretches(numbers, x, trace.reshape(*x.shape, -1))
+        parts = closer.split(PARTS)
+        still = _has_leap(parts.trace, size)
+        # Only the closest look is worth cutting at. Wider ones were merely on the way to it.
+        cuts.append(closer.take(~still.reshape(-1, PARTS).any(axis=1)).edges())
+        leaping = parts.take(still)
+    return Features(np.unique(np.concatenate(cuts)), np.concatenate(jumps), points[outside])
+
+
+def scan_parameter(model: Model, points: Array, axis: int, x: Array) -> Features:
+    """The features as one parameter runs through each row of `x`, from each of these `points`.
+
+    Raises if that leaves the model's domain, at more than a lone point such as an end.
     """
-    trace, outside, _ = _trace(model, points)
-    return _plain_stretches(trace), np.flatnonzero(outside)
+
+    def along(starts: Array) -> Features:
+        def path(numbers: Index, x: Array) -> Array:
+            moved = starts[numbers % len(starts)]
+            moved[:, axis] = x
+            return moved
+
+        return scan(model, path, x.repeat(len(starts), axis=0))
+
+    found = []
+    for starts in np.array_split(points, min(len(points), 1 + len(points) * x.size // BATCH)):
+        found.append(along(starts))
+        outside = found[-1].outside
+        if len(np.unique(outside[:, axis])) > 2:
+            model(outside[len(outside) // 2])  # raises, naming the cause
+        # A feature that is multiplied by zero, as by h or by h − 1, still has information about h.
+        if model.takes_arrays or np.isin(np.delete(starts, axis, axis=1), [0, 1]).any():
+            found.append(along(nudged(starts, NUDGE)))
+    return Features(*(np.unique(np.concatenate(part), axis=0) for part in zip(*found, strict=True)))
 
 
-def scan_unbroken(model: Model, points: Array) -> tuple[Array, Index]:
-    """The same, closing in on any leap: with cuts between points, or a refusal if it is a jump."""
-    trace, outside, lost = _trace(model, points)
-    cuts = [_plain_stretches(trace).astype(float)]
-    steps = np.where(lost[1:] | lost[:-1], 0, np.abs(np.diff(trace[:, 0])))
-    around = np.maximum(np.append(steps[1:], 0), np.append(0, steps[:-1]))
-    leaps = np.flatnonzero(steps > 2 * around + PLAIN_MISFIT * np.abs(trace[:, 0]).max())
-    for at in (
-        leaps[np.argsort(-steps[leaps])[:MOST_LEAPS]] if model.kind and not outside.any() else []
-    ):
-        shares = np.linspace(0, 1, CLOSER)
-        for _ in range(MOST_LOOKS):
-            closer, *_ = _trace(model, points[at] + np.outer(shares, points[at + 1] - points[at]))
-            if (moves := np.abs(np.diff(closer[:, 0]))).max() < steps[at] / 2:
-                break
-            shares = np.linspace(shares[moves.argmax()], shares[moves.argmax() + 1], CLOSER)
-        else:
-            raise NotAccurateError(
-                f"the model jumps near {model.describe(points[at])}. Keep to one side of that place"
-            )
-        away = np.outer([-1, 1], np.geomspace(shares[1] - shares[0], 1, CLOSER // 4)).ravel()
-        cuts.append(at + shares[moves.argmax()] + away)
-    return np.concatenate(cuts), np.flatnonzero(outside)
+def _is_rough(trace: Array, size: Array) -> Mask:
+    """Which stretches no polynomial can follow."""
+    basis = _polynomials(trace.shape[1])
+    misfit = np.abs(trace - basis @ (basis.T @ trace)).max(axis=1)
+    return np.asarray((misfit > _slack(trace, size, MISFIT)).any(axis=1))
 
 
-def _trace(model: Model, points: Array) -> tuple[Array, Mask, Mask]:
-    """Numbers that follow the model along a path; where it is outside its domain; and overflows."""
-    rng, first, traces, outside = np.random.default_rng(0), model.first, [], []
-    lost = [np.zeros(len(points) * (model.kind is None), dtype=bool)]
-    if model.kind is None:
-        ends = (model.nearby(point) or first for point in points[:: RESOLUTION // 4])
-        anchors = np.concatenate([quartiles(d)[0] for d in ends]) * (1 + rng.random() / 100)
-    for part in np.array_split(points, 1 + len(points) * first.size // BATCH):
-        if model.kind is None:
-            each = [model.nearby(point) for point in part]
-            trace = np.array([fingerprint(d or first, anchors) for d in each])[:, None]
-            outside.append(np.array([d is not None and not d.valid().all() for d in each]))
-        else:
-            found = first.at(coordinates := model.coordinates(part))
-            start, units = (a.reshape(first.size, -1) for a in (first.coordinates(), first.units()))
-            spread = np.log(found.units() + FAINT_COUNT * first.discrete)
-            trace = np.stack([coordinates / units, spread], axis=1)
-            # What has only overflowed, or underflowed to zero, is not outside.
-            usual = np.isfinite(coordinates) & ((coordinates != 0) | (start == 0))
-            outside.append((usual.all(axis=2) & ~found.valid()).any(axis=1))
-            lost.append(np.ravel((np.isfinite(start) & ~np.isfinite(coordinates)).any(axis=(1, 2))))
-        # A random mixture of all the entries keeps the features of each.
-        trace = np.nan_to_num(trace, posinf=0, neginf=0).reshape(*trace.shape[:2], -1)
-        traces.append(trace @ np.random.default_rng(0).uniform(1, 2, trace.shape[2]))
-    return np.vstack(traces), np.concatenate(outside), np.concatenate(lost)
+def _has_leap(trace: Array, size: Array) -> Mask:
+    """Which stretches have a few steps unlike all the rest, and not because the model is lost."""
+    bends = np.sort(np.abs(np.diff(trace, 4, axis=1)), axis=1)
+    usual, greatest = bends[:, bends.shape[1] // 4], bends[:, -1]
+    leaps = greatest > ALONE * usual + _slack(trace, size, LEAP)
+    return np.asarray(leaps.any(axis=1) & (np.ptp(trace[..., -1], axis=1) == 0))
+
+
+def _is_jump(trace: Array) -> Mask:
+    steps = np.abs(np.diff(trace, axis=1)).sum(axis=2)
+    return np.asarray(steps.max(axis=1) > JUMP * steps.sum(axis=1))
+
+
+def _slack(trace: Array, size: Array, share: float) -> Array:
+    """A share of the range of each stretch, or of the whole path's `size`; and its rounding."""
+    low, high = trace.min(axis=1), trace.max(axis=1)
+    return np.asarray(share * np.maximum(high - low, size) + ROUNDING * np.maximum(high, -low))
 
 
 @cache
 def _polynomials(count: int) -> Array:
-    """An orthonormal basis for the plain functions on so many even points."""
-    return np.asarray(np.linalg.qr(legendre.legvander(np.linspace(-1, 1, count), PLAIN_DEGREE))[0])
+    """An orthonormal basis for the polynomials on so many even points."""
+    return np.asarray(np.linalg.qr(legendre.legvander(np.linspace(-1, 1, count), DEGREE))[0])
 
 
-def _plain_stretches(trace: Array) -> Index:
-    starts, length, cuts = np.zeros(1, dtype=np.intp), RESOLUTION, []
-    least_size = np.minimum(np.ptp(trace, axis=0), 1)
-    while starts.size and length >= SHORTEST_STRETCH:
-        stretch = trace[starts[:, None] + np.arange(length + 1)]
-        basis = _polynomials(length + 1)
-        misfit = np.abs(stretch - basis @ (basis.T @ stretch)).max(axis=1)
-        size = np.maximum(np.ptp(stretch, axis=1), least_size)
-        rough = misfit > PLAIN_MISFIT * size + 256 * EPS * np.abs(stretch).max(axis=1)
-        length, starts = length // 2, starts[rough.any(axis=1)]
-        cuts += [starts, starts + length, starts + 2 * length]
-        starts = np.append(starts, starts + length)
-    return np.setdiff1d(np.concatenate(cuts), [0, RESOLUTION])
+def _anchors(model: Model, points: Array) -> Array:
+    """Values at which to follow the log density of a model that has no family."""
+    if model.kind is not None:
+        return np.zeros(0)
+    some = points[np.linspace(0, len(points) - 1, ANCHORS).astype(int)]
+    values = np.concatenate([quartiles(model.nearby(point) or model.first)[0] for point in some])
+    return values if model.first.discrete else nudged(values, NUDGE)  # off any kink at a median
+
+
+def _trace(model: Model, points: Array, anchors: Array) -> tuple[Array, Mask]:
+    """A few numbers that follow the model at each point, and whether it is outside its domain."""
+    traces, outside = [], []
+    for part in np.array_split(points, 1 + len(points) * model.first.size // BATCH):
+        if model.kind is None:
+            each = [model.nearby(point) for point in part]
+            columns = [np.array([fingerprint(dist or model.first, anchors) for dist in each])]
+            outside.append(np.array([dist is not None and not dist.valid().all() for dist in each]))
+        else:
+            coordinates = model.coordinates(part)
+            first, found = model.first, model.first.at(coordinates)
+            start, units = (a.reshape(first.size, -1) for a in (first.coordinates(), first.units()))
+            columns = [coordinates / units, np.log(found.units() + FAINT_COUNT * first.discrete)]
+            # What has only overflowed, or underflowed to zero, is not outside.
+            usual = np.isfinite(coordinates) & ((coordinates != 0) | (start == 0))
+            outside.append((usual.all(axis=2) & ~found.valid()).any(axis=1))
+        entries = np.stack(columns, axis=1).reshape(len(part), len(columns), -1)
+        lost = ~np.isfinite(entries)
+        # A random mixture of all the entries keeps the features of each.
+        mixture = np.random.default_rng(0).uniform(1, 2, entries.shape[2])
+        traces.append(np.column_stack([np.where(lost, 0, entries) @ mixture, lost.sum((1, 2))]))
+    return np.vstack(traces), np.concatenate(outside)

@@ -20,7 +20,7 @@ from .line import Line, without_distant_ends
 from .matrices import Matrices, triangle
 from .model import Function, Marked, Model, prepare
 from .panels import Outcome, Sizes, integrate
-from .scan import RESOLUTION, scan
+from .scan import RESOLUTION, scan_parameter
 
 MAX_SCENARIOS, LINE_RUNG = 50_000, 7  # A line of panels counts as that rung of the ladder.
 LADDER = (3, 4, 7, 10, 15, 22, 33, 48, 71, 104, 151)  # odd and even, lest two rules err alike
@@ -124,12 +124,10 @@ def judged(criterion: str | Callable[[Array], ArrayLike], each: Matrices) -> Arr
 def cuts_along(model: Model, paths: Iterable[Array]) -> Index:
     """Where the model has features, on any of some paths that must stay inside its domain."""
     found = []
-    for path in paths:  # A feature that is multiplied by a parameter of 0 shows only beside that.
-        nudge = (path[0] == path[-1]) * np.where(path == 0, NUDGE_FROM_ZERO, NUDGE * path)
-        cuts, outside = scan(model, path + nudge)
-        if len(outside) > 2:  # A lone point, such as an end, does no harm.
-            model(path[outside[len(outside) // 2]])  # raises, naming the cause
-        found.append(cuts)
+    for path in paths:
+        axis = int(np.ptp(path, axis=0).argmax())
+        cuts = scan_parameter(model, path[:1], axis, path[None, :, axis]).cuts
+        found.append(np.searchsorted(path[:, axis], cuts))
     return np.unique(np.concatenate(found))
 
 
