@@ -32,18 +32,18 @@ def path_length(
     shares, span = (np.arange(RESOLUTION + 1) + 0.5) / (RESOLUTION + 1), line.upper - line.lower
     endless, _ = line.x(line.centre + SCANNED * (2 * shares[None] - 1))
     points, _ = path(x := line.lower + span * shares if np.isfinite(span) else endless[0])
-    cuts, jumps, outside = scan(model, lambda _, x: path(x)[0], x[None])
-    for point in outside:
+    features = scan(model, lambda _, x: path(x)[0], x[None])
+    for point in features.outside:
         model(point)  # raises, and says what is wrong there
-    if jumps.size:
-        place = model.describe(path(jumps[:1])[0][0])
+    if features.jumps.size:
+        place = model.describe(path(features.jumps[:1])[0][0])
         raise NotAccurateError(f"the model jumps near {place}. Keep to one side of that place")
 
     def integrand(_: Index, x: Array, stretch: Array) -> tuple[Array, Array]:
         speed, error = speeds(model, *path(x.ravel())).reshape(2, 1, *x.shape) * stretch
         return speed, error
 
-    found = integrate(integrand, line, cuts[None], np.abs, tolerance)
+    found = integrate(integrand, line, features.cuts[None], np.abs, tolerance)
     for end in points[[0, -1]][found.beyond.ravel() > UNSEEN * found.panels.area.sum()]:
         if not (dist := model.nearby(end)) or np.isnan(fingerprint(dist)).any():
             model(end)

@@ -37,12 +37,17 @@ Path: TypeAlias = Callable[[Index, Array], Array]
 class Features(NamedTuple):
     """Positions on any of the paths."""
 
-    cuts: Array
-    """An integral that starts from these misses no feature."""
+    stretches: Array
+    """(n, 2): the ends of each half of every stretch that is not plain. They overlap."""
     jumps: Array
     """Where the model is not continuous. It is for the caller to say whether that matters."""
     outside: Array
     """The (n, k) parameters, among those scanned, that are outside the model's domain."""
+
+    @property
+    def cuts(self) -> Array:
+        """An integral that starts from these misses no feature."""
+        return np.unique(self.stretches)
 
 
 class Stretches(NamedTuple):
@@ -64,9 +69,10 @@ class Stretches(NamedTuple):
         trace = self.trace[:, columns].reshape(*x.shape, self.trace.shape[2])
         return Stretches(self.path.repeat(parts), x, trace)
 
-    def edges(self) -> Array:
-        """The ends of each row's parts."""
-        return self.x[:, :: (self.x.shape[1] - 1) // PARTS].ravel()
+    def halves(self) -> Array:
+        """(2 × rows, 2): the ends of each half of each row."""
+        middle = self.x.shape[1] // 2
+        return self.x[:, [0, middle, middle, -1]].reshape(-1, 2)
 
 
 def scan(model: Model, path: Path, x: Array) -> Features:
@@ -79,22 +85,20 @@ def scan(model: Model, path: Path, x: Array) -> Features:
     # The trace is in units of the distribution's own spread, so a change of 1 is never slight.
     size = np.minimum(np.ptp(stretches.trace, axis=1).max(axis=0), 1)
 
-    cuts, jumps = [], []
     rough = stretches.take(_is_rough(stretches.trace, size))
+    found, jumps = [rough.halves()], []
     while rough.x.size and rough.x.shape[1] - 1 > SHORTEST:
         halves = rough.split(2)
-        cuts.append(halves.x[:, [0, -1]].ravel())
         rough = halves.take(_is_rough(halves.trace, size))
-    cuts.append(rough.edges())
+        found.append(rough.halves())
 
     leaping = rough.take(_has_leap(rough.trace, size))
     for closing in range(MOST_CLOSINGS + 1):
         start, end = leaping.x[:, 0], leaping.x[:, -1]
-        last: Mask = np.abs(end - start) < PARTS * ROUNDING * np.abs(end)
-        last |= closing == MOST_CLOSINGS
-        jump = last & _is_jump(leaping.trace)
+        last = (np.abs(end - start) < PARTS * ROUNDING * np.abs(end)) | (closing == MOST_CLOSINGS)
+        jump = np.asarray(last & _is_jump(leaping.trace))
         jumps.append((start + end)[jump] / 2)
-        cuts.append(leaping.take(last & ~jump).edges())
+        found.append(leaping.halves()[(last & ~jump).repeat(2)])
         if last.all():
             break
         numbers = leaping.path[~last]
@@ -104,9 +108,10 @@ def scan(model: Model, path: Path, x: Array) -> Features:
         parts = closer.split(PARTS)
         still = _has_leap(parts.trace, size)
         # Only the closest look is worth cutting at. Wider ones were merely on the way to it.
-        cuts.append(closer.take(~still.reshape(-1, PARTS).any(axis=1)).edges())
+        closest = np.asarray(~still.reshape(-1, PARTS).any(axis=1))
+        found.append(closer.take(closest).halves())
         leaping = parts.take(still)
-    return Features(np.unique(np.concatenate(cuts)), np.concatenate(jumps), points[outside])
+    return Features(np.concatenate(found), np.concatenate(jumps), points[outside])
 
 
 def scan_parameter(model: Model, points: Array, axis: int, x: Array) -> Features:
@@ -132,7 +137,7 @@ def scan_parameter(model: Model, points: Array, axis: int, x: Array) -> Features
         # A feature that is multiplied by zero, as by h or by h − 1, still has information about h.
         if model.takes_arrays or np.isin(np.delete(starts, axis, axis=1), [0, 1]).any():
             found.append(along(nudged(starts, NUDGE)))
-    return Features(*(np.unique(np.concatenate(part), axis=0) for part in zip(*found, strict=True)))
+    return Features(*map(np.concatenate, zip(*found, strict=True)))
 
 
 def _is_rough(trace: Array, size: Array) -> Mask:
