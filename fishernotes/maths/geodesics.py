@@ -1,49 +1,78 @@
 """Shortest paths through a model, with length measured by its Fisher information.
 
-A path of least energy ∫ θ′ᵀI θ′ dt is shortest. It is sought among polynomials of rising degree.
-An error in the path enters its length only squared, so the search may be rough.
+A path of least energy ∫ θ′ᵀI θ′ dt is a shortest one, walked at a steady speed. It is sought by the
+Ritz method: write the path as a Legendre series, lower the energy by damped Newton steps, and add
+terms until the last ones vanish. The length is then measured afresh, on other and finer points.
 """
 
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
-from itertools import product
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import legder, leggauss, legval
 from numpy.typing import ArrayLike
-from scipy.optimize import LbfgsInvHessProduct
+from scipy import linalg
 
 from .bounds import cramer_rao
-from .engine import ACCURACY, Array
+from .engine import ACCURACY, EPS, Array, Index
 from .engine.chain import measure
+from .engine.differences import differentiate
 from .engine.length import STAMPS, path_length, speeds
 from .engine.line import Line
-from .engine.matrices import triangle
 from .engine.model import Function, Model, keywords, prepare
 from .errors import NotAccurateError
 from .information import accurate, named
 
-DEGREES, MOST_COEFFICIENTS = (4, 6, 9, 14, 21, 32, 48, 72, 108, 162), 5000
-MOST_STEPS, MEMORY, SHORTENINGS = 60, 10, 0.5 ** np.arange(40)
-AT_REST, CONVERGED = 1e-8, 3e-7  # the energy's share to gain: from a step, from a higher degree
-ENOUGH = 1e-3  # of the gain that a degree offered, after which a higher one offers more
-BEND, NUDGE = 5e-2, 1e-4  # of the length: the first path's bend, and the step of a difference
-EDGES, MARGIN = (-1, 0, 1), 1e-2  # where the domain of a scale, a chance or a correlation ends
+FIRST_TERMS, MOST_TERMS = 6, 250  # of the series
+GROWTH = 1.5  # of the number of terms, each time that they are too few
+NODES_PER_TERM = 1.25  # With fewer, a path could hide its speed between the nodes.
+MOST_COEFFICIENTS = 5000  # terms × parameters: the order of a matrix to be factorised
+CONVERGED = 5e-8  # of the energy: a saving that is not worth another step
+DIED_AWAY = 3e-7  # of the energy: what the last terms may hold when the search ends
+MOST_STEPS, MOST_HALVINGS = 200, 40
+SUFFICIENT = 0.5  # of the saving expected: the least for which a step is taken (Armijo's rule)
+LONGEST_STRIDE = 4  # times Newton's step
+BEND = 0.05  # of the path's reach: how far the first is bent
+NUDGE = 1e-4  # of the path's reach: the step of a difference
+EDGES = (-1, 0, 1)  # where the domain of a scale, a chance or a correlation ends
+MARGIN = 1e-2  # of the way from an edge to an end of the path: where the model is tried
 LINEAR = 2.0**100  # A `Line` with no ends and so large a unit is straight.
+AIM = 1e-8  # the relative error allowed in each panel of the length
+
+
+class _Segment(NamedTuple):
+    """The straight path θ(t) = origin + t × gap, between the two values of t in `span`."""
+
+    origin: Array
+    gap: Array
+    span: tuple[float, float]
+
+    def at(self, t: Array) -> tuple[Array, Array]:
+        """The (n, k) points and velocities at n times."""
+        return self.origin + np.outer(t, self.gap), np.tile(self.gap, (len(t), 1))
 
 
 class _Curve(NamedTuple):
-    """A path θ(t) whose coordinates u in a `chart` have these (degree + 1, k) Legendre series."""
+    """A path θ(t) whose coordinates u in a `chart` have these (terms, k) Legendre series."""
 
     chart: Line
     series: Array
+    span: tuple[float, float] = (-1.0, 1.0)
 
     def at(self, t: Array) -> tuple[Array, Array]:
+        """The (n, k) points and velocities at n times."""
         points, stretch = self.chart.x(np.asarray(legval(t, self.series)))
         return points.T, (stretch * legval(t, legder(self.series))).T
+
+    def plus(self, change: Array) -> "_Curve":
+        return _Curve(self.chart, self.series + change)
+
+    def lengthened(self, terms: int) -> "_Curve":
+        """The same path, with room for so many terms."""
+        return _Curve(self.chart, np.pad(self.series, [(0, terms - len(self.series)), (0, 0)]))
 
 
 @dataclass(frozen=True, repr=False)
@@ -53,8 +82,8 @@ class Geodesic:
     length: float
     start: dict[str, Any]
     end: dict[str, Any]
-    _curve: _Curve = field(compare=False)
-    _milestones: tuple[Array, Array] = field(compare=False)
+    _route: _Segment | _Curve = field(compare=False)
+    _milestones: tuple[Array, Array] = field(compare=False)  # shares of the length, and their times
 
     def path(self, t: ArrayLike) -> dict[str, Array]:
         """The parameters, by name, a fraction `t` of the length from the start.
@@ -65,17 +94,20 @@ class Geodesic:
         t = np.asarray(t, dtype=float)
         if not np.all((t >= 0) & (t <= 1)):
             raise ValueError("`t` is a fraction of the path's length, so must lie from 0 to 1")
-        points, _ = self._curve.at(np.interp(t.ravel(), *self._milestones))
-        for share, end in enumerate([self.start, self.end]):
+        points, _ = self._route.at(np.interp(t.ravel(), *self._milestones))
+        for share, end in (0, self.start), (1, self.end):  # exactly as they were given
             points[t.ravel() == share] = np.concatenate(list(end.values()), axis=None)
         shapes = {name: np.shape(value) for name, value in self.start.items()}
         return keywords(shapes, points.reshape(*t.shape, points.shape[1]))
 
     def __repr__(self) -> str:
-        show = partial(np.array2string, separator=", ", formatter={"all": "{:.6g}".format})
-        ends = (point.items() for point in (self.start, self.end))
-        start, end = (", ".join(f"{name}={show(np.array(v))}" for name, v in e) for e in ends)
+        start, end = _show(self.start), _show(self.end)
         return f"Geodesic of length {self.length:.6g} from ({start}) to ({end})"
+
+
+def _show(point: dict[str, Any]) -> str:
+    style: Any = {"separator": ", ", "formatter": {"all": "{:.6g}".format}}
+    return ", ".join(f"{name}={np.array2string(np.array(v), **style)}" for name, v in point.items())
 
 
 @np.errstate(all="ignore")
@@ -115,117 +147,226 @@ def geodesic(model: Function, start: Mapping[str, Any], end: Mapping[str, Any]) 
     >>> print(route.path([0, 0.5, 1])["scale"].round(3))
     [1.    1.732 1.   ]
     """
-    if not all(hasattr(point, "keys") for point in (start, end)):
-        raise ValueError("give each end as a dictionary of parameters, such as {'a': 2, 'b': 3}")
-    (checked, first, _), (other, last, _) = (prepare(model, dict(e), False) for e in (start, end))
-    if checked.shapes != other.shapes:
-        raise ValueError(f"the ends need the same parameters: {checked.shapes}, {other.shapes}")
-    ends = np.vstack([first, last[:, [other.names.index(name) for name in checked.names]]])
-    at_ends, gap = measure(checked, ends), ends[1] - ends[0]
-    # A blind direction makes detours free. One parameter has none, so its ends may be vague.
-    if len(gap) > 1 or at_ends.relative_error().max() <= ACCURACY:
-        cramer_rao(named(accurate(at_ends, checked, ends), checked, ends, (2,), None))
-    given = (keywords(checked.shapes, point).items() for point in ends)
-    start, end = ({name: v if v.ndim else float(v) for name, v in each} for each in given)
-    # One parameter needs no search, and between ends so close, logs would only lose digits.
-    plain = len(gap) == 1 or np.linalg.norm(at_ends.root @ gap) < ACCURACY
-    curve, span = _direct(checked, ends, () if plain else EDGES), np.array([-1.0, 1.0])
-    if not gap.any():
-        return Geodesic(0.0, start, end, curve, (span, span))
-    if len(gap) == 1 and abs(gap) > ACCURACY * abs(ends[0]):  # t = ±θ keeps both ends' digits.
-        series, span = np.outer([0, 1 / LINEAR], np.sign(gap)), np.sign(gap) * ends[:, 0]
-        curve = _Curve(curve.chart._replace(middle=np.zeros(1)), series)
+    checked, ends = _check_ends(model, start, end)
+    start, end = (_by_name(checked, point) for point in ends)
+    route = _first_guess(checked, ends)
+    if np.array_equal(*ends):
+        return Geodesic(0.0, start, end, route, (np.zeros(1), np.zeros(1)))
     try:
-        curve, expected = (curve, None) if len(gap) == 1 else _shortest(checked, curve)
-        line = Line.around(span[0], span[1], np.full(3, np.nan))
-        found = path_length(checked, curve.at, line, AT_REST)
-        length, error = (part.item() for part in found.integral)
-        if not error + abs(length - (expected or length)) < ACCURACY * length:
-            raise ValueError("its length was not confirmed on finer points")
+        expected = None
+        if isinstance(route, _Curve):
+            route, expected = _shortest(checked, route)
+        length, milestones = _confirmed_length(checked, route, expected)
     except ValueError as cause:
         raise NotAccurateError(
             f"the search for a geodesic did not converge: {cause}. The route may run to the edge "
             "of the model, or past a singular point. Try closer ends, or hold a parameter fixed"
         ) from None
-    u, covered = found.panels.running_area(STAMPS)
-    return Geodesic(length, start, end, curve, (covered / length, line.x(u[None])[0][0]))
+    return Geodesic(length, start, end, route, milestones)
 
 
-def _direct(model: Model, ends: Array, edges: tuple[int, ...]) -> _Curve:
-    """The straight path, in the log or logit of each parameter that stops at any of these edges."""
-    lower, upper = np.full(k := ends.shape[1], -np.inf), np.full(k, np.inf)
-    for j, edge in product(range(k), edges):
-        if (inwards := MARGIN * (ends[:, j] - edge)).prod() > 0:
-            trials = np.tile(ends, (3, 1))
-            trials[:, j] = edge + np.outer([1, 0, -1], inwards).ravel()
-            valid = [bool(dist and dist.valid().all()) for dist in map(model.nearby, trials)]
-            inside, on, beyond = np.reshape(valid, (3, 2))
-            if inside.all() and not (on & beyond).any():
-                (lower if inwards[0] > 0 else upper)[j] = edge
-    chart = Line(lower, upper, ends[0], np.full(k, LINEAR), np.zeros(k), np.ones(k))
-    return _Curve(chart, np.array([[1, 1], [-1, 1]]) / 2 @ chart.u(ends.T).T)
+def _check_ends(
+    function: Function, start: Mapping[str, Any], end: Mapping[str, Any]
+) -> tuple[Model, Array]:
+    """The model, and its (2, k) ends."""
+    if not (hasattr(start, "keys") and hasattr(end, "keys")):
+        raise ValueError("give each end as a dictionary of parameters, such as {'a': 2, 'b': 3}")
+    model, first, _ = prepare(function, dict(start), grids=False)
+    other, last, _ = prepare(function, dict(end), grids=False)
+    if model.shapes != other.shapes:
+        raise ValueError(f"the ends need the same parameters: {model.shapes}, {other.shapes}")
+    order = [other.names.index(name) for name in model.names]
+    return model, np.vstack([first, last[:, order]])
+
+
+def _by_name(model: Model, point: Array) -> dict[str, Any]:
+    values = keywords(model.shapes, point)
+    return {name: value if value.ndim else float(value) for name, value in values.items()}
+
+
+def _first_guess(model: Model, ends: Array) -> _Segment | _Curve:
+    """A direct path. With one parameter there is no other."""
+    at_ends, gap = measure(model, ends), ends[1] - ends[0]
+    # A blind direction makes detours free. One parameter has none, so its ends may be vague.
+    if len(gap) > 1 or at_ends.relative_error().max() <= ACCURACY:
+        cramer_rao(named(accurate(at_ends, model, ends), model, ends, (2,), None))
+    if len(gap) == 1:  # Measuring from the end nearer to zero keeps the digits of both.
+        if abs(ends[0]) <= abs(ends[1]):
+            return _Segment(ends[0], gap, (0.0, 1.0))
+        return _Segment(ends[1], gap, (-1.0, 0.0))
+    close = np.linalg.norm(at_ends.root @ gap) < ACCURACY  # Then logs would only lose digits.
+    chart = _chart(model, ends, () if close else EDGES)
+    first, last = chart.u(ends.T).T
+    return _Curve(chart, np.array([last + first, last - first]) / 2)
+
+
+def _chart(model: Model, ends: Array, edges: tuple[int, ...]) -> Line:
+    """Coordinates u: the log or logit of a parameter that stops at these edges, or else itself."""
+    k = ends.shape[1]
+    lower, upper = np.full(k, -np.inf), np.full(k, np.inf)
+    for j in range(k):
+        for edge in edges:
+            if edge < ends[:, j].min() and _stops_at(model, ends, j, edge):
+                lower[j] = edge
+            elif edge > ends[:, j].max() and _stops_at(model, ends, j, edge):
+                upper[j] = edge
+    return Line(lower, upper, ends[0], np.full(k, LINEAR), np.zeros(k), np.ones(k))
+
+
+def _stops_at(model: Model, ends: Array, j: int, edge: int) -> bool:
+    """Whether, from both ends, parameter j can come close to this edge but not cross it."""
+
+    def allowed(point: Array, side: int) -> bool:
+        moved = point.copy()
+        moved[j] = edge + side * MARGIN * (point[j] - edge)
+        dist = model.nearby(moved)
+        return dist is not None and bool(dist.valid().all())
+
+    return all(allowed(end, 1) and not (allowed(end, 0) and allowed(end, -1)) for end in ends)
+
+
+class _Nodes:
+    """A curve at the n nodes of Gauss's rule, in the coordinates of its chart."""
+
+    def __init__(self, model: Model, curve: _Curve) -> None:
+        self.curve = curve
+        self.weights, self.values, self.slopes = _gauss_rule(len(curve.series))
+        self.places, self.velocities = self.values @ curve.series, self.slopes @ curve.series
+        points, stretch = curve.chart.x(self.places.T)
+        self.roots = measure(model, points.T).root * stretch.T[:, None]  # R, where RᵀR = I
+        self.speeds = np.linalg.norm(self.whiten(self.velocities), axis=1)
+        self.energy = float(self.weights @ self.speeds**2)
+        self.length = float(np.sqrt(2 * self.energy))  # at a steady speed, for two units of time
+        # How far the information may stay much the same. A long curve may be only a poor guess.
+        self.reach = min(self.length, self.length**0.5)
+
+    def whiten(self, velocities: Array) -> Array:
+        """(n, k) Rv, whose squares add up to vᵀIv."""
+        return np.asarray(np.einsum("nij,nj->ni", self.roots, velocities))
+
+    def share_of_last_terms(self, series: Array) -> float:
+        """Their part of the energy. There are two, as symmetry may make every other one zero."""
+        whitened = self.whiten(self.slopes[:, -2:] @ series[-2:])
+        return float(self.weights @ np.sum(whitened**2, axis=1) / self.energy)
+
+
+@cache
+def _gauss_rule(terms: int) -> tuple[Array, Any, Any]:
+    """The n weights; and the (n, terms) Legendre polynomials at the nodes, and their slopes."""
+    times, weights = leggauss(int(NODES_PER_TERM * terms))
+    each = np.eye(terms)
+    return weights, legval(times, each).T, legval(times, legder(each)).T
 
 
 def _shortest(model: Model, curve: _Curve) -> tuple[_Curve, float]:
-    """The geodesic for −1 ≤ t ≤ 1 and its length, once a higher degree has nothing to gain."""
-    k, (_, _, axes) = len(model.names), _energy(model, curve, np.zeros(1), np.ones(1))
-    # Symmetry could hold a straight path on top of a ridge, so it starts with a slight bend.
-    bend = BEND * np.random.default_rng(0).normal(size=k) @ axes[:, 0]
-    curve = _Curve(curve.chart, np.vstack([curve.series[0] - bend, curve.series[1], bend]))
-    for degree in (d for d in DEGREES if d * k <= MOST_COEFFICIENTS):
-        series = np.pad(curve.series, [(0, degree + 1 - len(curve.series)), (0, 0)])
-        curve, energy, gain = _descend(model, _Curve(curve.chart, series), degree)
-        if gain < CONVERGED and degree > DEGREES[0]:
-            return curve, np.sqrt(2 * energy)
+    """The geodesic and its length, once a step has nothing to save and the series has died away."""
+    nodes = _Nodes(model, curve.lengthened(FIRST_TERMS))
+    nodes, stride = _Nodes(model, _slightly_bent(nodes)), 1.0
+    for _ in range(MOST_STEPS):
+        step, saving = _newton_step(model, nodes)
+        tail = nodes.share_of_last_terms(nodes.curve.series + step)
+        if saving < CONVERGED and tail < DIED_AWAY:
+            return nodes.curve.plus(step), nodes.length
+        if saving > CONVERGED:
+            nodes, stride = _take(model, nodes, step, saving, stride)
+        if tail > max(saving, DIED_AWAY):  # More terms now have more to offer than more steps.
+            terms = int(GROWTH * len(step))
+            if terms > min(MOST_TERMS, MOST_COEFFICIENTS / len(model.names)):
+                break
+            nodes = _Nodes(model, nodes.curve.lengthened(terms))
     raise ValueError("the path kept changing")
 
 
-def _descend(model: Model, curve: _Curve, degree: int) -> tuple[_Curve, float, float]:
-    """A better path of the same degree, its energy, and the share of that there was to gain.
+def _slightly_bent(nodes: _Nodes) -> _Curve:
+    """Symmetry could hold a straight path on top of a ridge, so the search starts beside it."""
+    terms, k = nodes.curve.series.shape
+    direction = np.random.default_rng(0).normal(size=k) / np.sqrt(k)
+    aside = np.linalg.solve(nodes.roots[len(nodes.roots) // 2], BEND * nodes.reach * direction)
+    return nodes.curve.plus(np.outer(_bends(terms)[:, 0], aside))
 
-    This is limited-memory BFGS (Nocedal and Wright, 1999, algorithm 9.1), in units that would make
-    the first step exact if the information were constant.
+
+def _bends(terms: int) -> Array:
+    """As columns, the series of each Pₙ₊₂ − Pₙ. Adding these to a path leaves its ends alone."""
+    return np.eye(terms, terms - 2, k=-2) - np.eye(terms, terms - 2)
+
+
+def _newton_step(model: Model, nodes: _Nodes) -> tuple[Array, float]:
+    """A change to the series, and the share of the energy that it is expected to save.
+
+    Move a node by δu and its velocity by δv, and let g be the gradient of its log speed. Then
+    vᵀIv = |Rv|² becomes about |Rv + Rδv + Rv gᵀδu|² + (speed × gᵀδu)², so the step solves a linear
+    least-squares problem. That has the exact gradient. Its Hessian is the one that a speed growing
+    exponentially would give, since the true one needs k² more derivatives of the information.
     """
-    t, weights = leggauss(degree + 2 + degree // 4)
-    moves = np.eye(degree + 1)[:, 2:] - np.eye(degree + 1)[:, :-2]  # Pₙ₊₂ − Pₙ spares the ends.
-    values, slopes = legval(t, moves), legval(t, legder(moves))
-    energy, root, axes = _energy(model, curve, t, weights)
-    steps, gradients, gains = np.zeros((0, (degree - 1) * len(axes))), [], []
-    for _ in range(MOST_STEPS):
-        by_u, by_v = _forces(model, curve, t, root, NUDGE * axes) * weights[:, None]
-        gradients.append(gradient := np.ravel(values @ by_u + slopes @ by_v))
-        rows = np.einsum("an,nij->niaj", np.sqrt(2 * weights) * slopes, root)
-        units = np.linalg.inv(stiffness := triangle(rows.reshape(-1, len(gradient))))
-        gains.append(np.sum((gradient @ units) ** 2) / energy)
-        if gains[-1] < max(AT_REST, ENOUGH * min(gains[0], 1)):
-            break
-        past = np.array([steps @ stiffness.T, np.diff(gradients, axis=0) @ units])[:, -MEMORY:]
-        inverse = LbfgsInvHessProduct(*past[:, np.vecdot(*past) > 0])
-        for step in np.outer(SHORTENINGS, -units @ inverse.matvec(gradient @ units)):
-            trial = _Curve(curve.chart, curve.series + moves @ step.reshape(degree - 1, -1))
-            with suppress(ValueError):  # The step left the model.
-                if (found := _energy(model, trial, t, weights))[0] < energy + gradient @ step / 10:
-                    break
-        else:
-            raise ValueError("no step shortens the path")
-        curve, (energy, root, axes), steps = trial, found, np.vstack([steps, step])
-    return curve, energy, gains[0]
+    terms, k = nodes.curve.series.shape
+    bends, root_weights = _bends(terms), np.sqrt(nodes.weights)[:, None]
+    by_place, by_velocity = root_weights * nodes.values @ bends, root_weights * nodes.slopes @ bends
+    whitened, g = nodes.whiten(nodes.velocities), _gradient_of_log_speed(model, nodes)
+
+    # The indices are n for a node, i for an entry of Rv, b for a bend, and j for a parameter.
+    first = np.einsum("nb,nij->nibj", by_velocity, nodes.roots)
+    first += np.einsum("nb,ni,nj->nibj", by_place, whitened, g)
+    second = np.einsum("nb,n,nj->nbj", by_place, nodes.speeds, g)
+    jacobian = np.vstack([first.reshape(whitened.size, -1), second.reshape(len(g), -1)])
+    residuals = np.append(root_weights * whitened, np.zeros(len(g)))
+
+    explained, triangle = linalg.qr_multiply(jacobian, residuals)
+    amounts = linalg.solve_triangular(triangle, -explained)
+    return bends @ amounts.reshape(-1, k), float(explained @ explained / nodes.energy)
 
 
-def _energy(model: Model, curve: _Curve, t: Array, weights: Array) -> tuple[float, Array, Array]:
-    """The energy; and at each node, a root of I in u, and k short axes of equal information."""
-    points, stretch = curve.chart.x(np.asarray(legval(t, curve.series)))
-    root = measure(model, points.T).root * stretch.T[:, None]
-    energy = np.sum(weights * np.einsum("nij,jn->in", root, legval(t, legder(curve.series))) ** 2)
-    reach = min(energy**0.5, energy**0.25)  # A long path may be only a poor first guess.
-    return energy, root, reach * np.linalg.inv(root).transpose(2, 0, 1)
+def _gradient_of_log_speed(model: Model, nodes: _Nodes) -> Array:
+    """(n, k): how log √(vᵀIv) changes with each node's place, while its velocity is held."""
+    n, k = nodes.places.shape
+    axes = np.linalg.inv(nodes.roots).mT.reshape(n * k, k)  # For each node, k of unit length.
+
+    def log_speed(axis: Index, shifts: Array) -> Array:
+        node = axis // k
+        places = nodes.places[node] + shifts[..., None] * axes[axis]
+        points, stretch = nodes.curve.chart.x(places.reshape(-1, k).T)
+        velocities = stretch.T * np.tile(nodes.velocities[node], (len(shifts), 1))
+        speed, _ = speeds(model, points.T, velocities)
+        return np.asarray(np.log(speed).reshape(*shifts.shape, 1))
+
+    along_axes = differentiate(
+        log_speed,
+        origin=np.zeros(n * k),
+        centre=np.log(nodes.speeds).repeat(k)[:, None],
+        step=np.full(n * k, NUDGE * nodes.reach),
+        floor=np.inf,  # The first estimate will do: an error in the path enters its length squared.
+    )
+    if along_axes.corner.any():
+        raise ValueError("the path touches the edge of the model")
+    return np.asarray(np.einsum("nij,ni->nj", nodes.roots, along_axes.value.reshape(n, k)))
 
 
-def _forces(model: Model, curve: _Curve, t: Array, root: Array, axes: Array) -> Array:
-    """(2, nodes, k): how vᵀIv changes with the place u, roughly, and with the velocity v."""
-    u, v = legval(t, curve.series).T, legval(t, legder(curve.series)).T
-    points, stretch = curve.chart.x(np.vstack([*(u + axes), *(u - axes)]).T)
-    speed, _ = speeds(model, points.T, stretch.T * np.tile(v, (2 * len(axes), 1)))
-    up, down = speed.reshape(2, -1, len(t)) ** 2
-    by_u = np.linalg.solve(axes.swapaxes(0, 1), (up - down).T[..., None] / 2)
-    return np.array([by_u, 2 * root.mT @ root @ v[..., None]])[..., 0]
+def _take(
+    model: Model, nodes: _Nodes, step: Array, saving: float, stride: float
+) -> tuple[_Nodes, float]:
+    """The curve after `stride` times the step, halved until that helps; and the next stride."""
+    for _ in range(MOST_HALVINGS):
+        with suppress(ValueError):  # The step left the model.
+            trial = _Nodes(model, nodes.curve.plus(stride * step))
+            achieved = (1 - trial.energy / nodes.energy) / (stride * saving)
+            if achieved > SUFFICIENT:
+                # The Hessian is rough, so go on with the stride that a parabola says was best.
+                best = stride / max(2 - achieved, EPS)
+                return trial, min(best, LONGEST_STRIDE)
+        stride /= 2
+    raise ValueError("no step shortens the path")
+
+
+def _confirmed_length(
+    model: Model, route: _Segment | _Curve, expected: float | None
+) -> tuple[float, tuple[Array, Array]]:
+    """The length, which must be what the search expected; and shares of it, with their times."""
+    line = Line.around(*route.span, quartiles=np.full(3, np.nan))
+    found = path_length(model, route.at, line, AIM)
+    length, error = found.integral.total.item(), found.integral.error.item()
+    if expected is not None:
+        error += abs(length - expected)
+    if not error < ACCURACY * length:
+        raise ValueError("its length was not confirmed on finer points")
+    u, covered = found.panels.running_area(STAMPS)
+    times, _ = line.x(u[None])
+    return length, (covered / length, times[0])
