@@ -128,14 +128,7 @@ def _jacobian(model: Model, points: Array, directions: Array, dist: Distribution
                 )
 
             start, scale = (part[i].reshape(len(i), -1) for part in (centre, units))
-            found = differentiate(
-                moved,
-                origin[i, j],
-                start,
-                units=scale,
-                wary=model.wary,
-                vectorised=model.takes_arrays,
-            )
+            found = differentiate(moved, origin[i, j], start, units=scale, wary=model.wary)
             if found.corner.any():
                 raise not_differentiable(names[j[found.corner.argmax()]])
             parts = found.value, found.error, found.noise, found.change

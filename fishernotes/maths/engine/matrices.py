@@ -6,7 +6,7 @@ inverted instead (Golub and Van Loan, 2013). That saves a quadratic in calendar 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -46,9 +46,9 @@ def square_root(matrix: Array) -> Array:
 
 def triangle(rows: Array) -> Array:
     """A square R with RᵀR = AᵀA, for any number of rows A."""
-    short = max(rows.shape[-1] - rows.shape[-2], 0)
-    padded = np.pad(np.nan_to_num(rows), [(0, 0)] * (rows.ndim - 2) + [(0, short), (0, 0)])
-    return np.asarray(np.linalg.qr(padded, mode="r"))
+    *grid, count, k = rows.shape
+    padding = np.zeros((*grid, max(k - count, 0), k))
+    return np.asarray(np.linalg.qr(np.concatenate([np.nan_to_num(rows), padding], -2), mode="r"))
 
 
 @dataclass(frozen=True)
@@ -83,6 +83,9 @@ class Matrices:
 
     def fields(self) -> list[Array]:
         return list(vars(self).values())
+
+    def __getitem__(self, index: Any) -> "Matrices":
+        return Matrices(*(part[index] for part in self.fields()))
 
     def reshape(self, grid: tuple[int, ...]) -> "Matrices":
         return Matrices(*(part.reshape(grid + part.shape[-2:]) for part in self.fields()))

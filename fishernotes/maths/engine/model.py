@@ -188,11 +188,11 @@ class Model:
         A model may take arrays and yet treat them differently, as with `np.mean` or `if any`, so
         the corners of any new range of values are compared with single calls.
         """
-        corners = np.vstack([self._vouched_for, points])
-        corners = np.array([corners.min(axis=0), corners.max(axis=0)])
-        columns = np.vstack([points, corners]).T.reshape(
-            len(self.names), -1, *[1] * len(self.first.shape)
-        )
+        columns = np.empty((len(self.names), len(points) + 2))
+        columns[:, :-2], columns[:, -2:] = points.T, self._vouched_for.T
+        corners = np.array([columns.min(axis=1), columns.max(axis=1)])
+        columns[:, -2:] = corners.T
+        columns = columns.reshape(columns.shape + (1,) * len(self.first.shape))
         columns.flags.writeable = False
         dist = self._call(dict(zip(self.names, columns, strict=True)))
         one = self.first.coordinates().shape
