@@ -22,6 +22,7 @@ from fishernotes.figures.drawing.score_layout import (
     share_in_view,
 )
 from fishernotes.figures.drawing.tools import Array, Curve
+from fishernotes.maths.engine.differences import UNRESOLVED
 from fishernotes.maths.engine.distributions import FAMILIES, Distribution, adapt, classic
 from fishernotes.maths.engine.features import quantiles, quartiles
 from fishernotes.maths.engine.model import Function as Model
@@ -36,6 +37,8 @@ _LOG_ODDS = np.array([-16, -12, -9, -6.5, -4.5, -3, -1.5, 0, 1.5, 3, 4.5, 6.5, 9
 _CELLS = (20, 20, 30, 60, 120, 300, 400, 400, 300, 120, 60, 30, 20, 20)
 _MOST_PASSES = 4
 _MOST_STEMS = 150
+_SLACK = 1000  # times the error of a score that goes into the information
+_SMOOTH = 16  # times the rounding: a misfit that hides nothing, even from a derivative of zero
 
 
 def score_panels(
@@ -152,13 +155,21 @@ def _one_unknown(model: Model, wrt: str, values: dict[str, float]) -> Model:
     return partial(model, **{key: value for key, value in values.items() if key != wrt})
 
 
+def _slopes(score: Score, x: Array) -> Array:
+    """The values at `x`, good enough to draw. NaN where there is none."""
+    log_density = score.path.dist.log_density(x)
+    found = score(np.zeros(1, np.intp), x[None], log_density[None], np.full((1, len(x)), _SLACK))
+    known = (found.miss < UNRESOLVED) | (found.misfit <= _SMOOTH * found.rounding)
+    return np.where(known, found.value[:, 0], np.nan)
+
+
 @np.errstate(all="ignore")
 def _rows(model: Model, x: Array, /, wrt: str, **values: float) -> Curve:
     """Those `x` that are possible, and their log density, score and curvature."""
     checked, (point,), _ = prepare(_one_unknown(model, wrt, values), {wrt: values[wrt]})
     path, middle = ModelPath(checked, point, checked.first, np.ones(1)), quartiles(checked.first)
     log_density = checked.first.log_density(x)
-    rows = np.array([log_density, *(Score(path, middle, order).at(x) for order in (1, 2))])
+    rows = np.array([log_density, *(_slopes(Score(path, middle, n), x) for n in (1, 2))])
     possible = np.isfinite(rows[:2]).all(axis=0)
     x, rows = x[possible], rows[:, possible]
     # Curvature is NaN on a kink, or where it is lost in rounding: take the neighbours' value.

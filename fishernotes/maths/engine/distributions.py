@@ -99,6 +99,13 @@ class Distribution:
         """The least and greatest values; NaN where the parameters are outside their domain."""
         raise NotImplementedError
 
+    def nearest_values(self, rows: Index, x: Array) -> Array:
+        """For counts, the values nearest to (rows, n) points; for anything else, the points."""
+        if not self.discrete:
+            return x
+        offset = np.nan_to_num(self.flat(self.support()[0])[rows, None] % 1)
+        return np.asarray(np.rint(x - offset) + offset)
+
     def valid(self) -> Mask:
         return np.full(self.shape, ~np.isnan(self.support()[0]))
 

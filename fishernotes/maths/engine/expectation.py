@@ -4,7 +4,7 @@ The rule is the double-exponential one of Takahasi and Mori (1974), on each piec
 between kinks. It needs only the density, and whatever it cannot confirm goes to `panels`.
 """
 
-from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,22 +12,23 @@ from ..errors import NotAccurateError
 from . import ACCURACY, BATCH, Array, Index, relative
 from .distributions import Distribution
 from .features import kinks
-from .line import Line, without_distant_ends
-from .panels import Integral, integrate, remainder, sum_by
+from .line import Line
+from .panels import Integral, integrate, sum_by
 
-GOAL = 1e-9
+GOAL = 1e-9  # the relative error that each method aims for
 GOOD_ENOUGH = 5e-9  # A mean whose error may be larger goes on to the next method.
-STEPS, REACH = (1 / 11, 1 / 22, 1 / 44), 5.5  # in the rule's variable t
-SLIGHT = 1e-20  # the probability of a node that is left out
-FINE_CUTS, FINE_REACH = 400, 3.0  # With their nodes, these resolve 1/4,000 of a range.
-FEW = 8  # unfamiliar densities, which are each looked at finely
-TAIL_SCORE = (
-    30  # spreads. A mean score that is not zero may be a lost tail, where scores are large.
-)
-PANEL_ROWS = 128
-MAX_REACH = 2**19
-"""How far a sum may run, term by term, on either side of the median."""
-FIRST_REACH, SMOOTH_REACH = 32, 2**11
+# The rule's nodes are even in t, where u = centre + STRETCH × spread × sinh t on the `Line`.
+STRETCH, REACH, FIRST_STEP = 1.5, 4.2, 1 / 10
+FINE_LEVEL = 2  # halvings of that step: where a few members start, and kinks are looked for
+CONVERGENCE = 1.6  # Halving the step about squares the error. We count on this power.
+SMOOTH = 1e-5  # If the first step misses more of the probability than this, there may be a kink.
+SLIGHT = 1e-22  # the probability of a node that is left out
+FINE_CUTS, FINE_REACH = 400, 2.6  # With their nodes, these resolve 1/4,000 of a range.
+FEW = 8  # members: so few that a fine look at each costs nothing
+TAIL_SCORE = 30  # spreads. A mean score that is not zero may be a lost tail, where scores are big.
+PANEL_ROWS = 128  # members that go to panels together
+# How far a sum runs on either side of the median: at first, before trying an integral, and at most.
+FIRST_REACH, SMOOTH_REACH, MAX_REACH = 2**5, 2**13, 2**19
 
 
 class Integrand:
@@ -54,6 +55,10 @@ class Integrand:
     def at(self, rows: Index, x: Array, width: Array) -> tuple[Array, Array]:
         return self.terms(rows, x, self.dist.log_density_at(rows, x), width)
 
+    def summed(self, rows: Index, x: Array) -> Integral:
+        """What these values contribute, if each has a probability of its own."""
+        return Integral(*(part.sum(axis=2).T for part in self.at(rows, x, np.ones_like(x))))
+
     def miss(self, integral: Integral) -> Array:
         """Each row's relative error, counting any failure to give the known means."""
         error = integral.error.copy()
@@ -62,193 +67,222 @@ class Integrand:
         return np.asarray(relative(error, self.sizes(integral.total)).max(axis=1))
 
 
+class _Pieces(NamedTuple):
+    """Intervals that cover the supports of some members, and the row of each."""
+
+    rows: Index
+    line: Line
+
+    def of(self, rows: Index) -> "_Pieces":
+        chosen = np.flatnonzero(np.isin(self.rows, rows))
+        return _Pieces(self.rows[chosen], self.line.take(chosen))
+
+
 def expectation(f: Integrand) -> Integral:
     """The mean of each column under each member of the distribution."""
-    dist, rows = f.dist, np.arange(f.dist.size)
-    if dist.discrete:
+    if f.dist.discrete:
         return _sum(f)
-    atoms = dist.atoms()
-    from_atoms = Integral(*(part.sum(axis=2).T for part in f.at(rows, atoms, np.ones_like(atoms))))
-    best = Integral(np.full_like(from_atoms.total, np.nan), np.full_like(from_atoms.total, np.inf))
+    means, rows = _Means(f), np.arange(f.dist.size)
+    support = Line.of(f.dist, f.quartiles)
+    densities = [dist for dist in (f.dist, f.other) if dist]
+    landmarks = np.concatenate([dist.landmarks() for dist in densities])
+    unfamiliar = f.dist.size <= FEW and not all(dist.familiar for dist in densities)
+    plain = not (f.other or unfamiliar or landmarks.size)
+    if plain:
+        means.by_trapezoids(_Pieces(rows, support), may_have_kinks=True)
+    if not (rows := means.unsettled(rows)).size:
+        return means.best
 
-    def keep(owners: Index, pieces: Integral) -> Index:
-        """Add up the pieces, keep what is better than before, and give the rows still to do."""
-        rows = np.unique(owners)
-        new = Integral(
-            *(
-                (a + sum_by(owners, b, dist.size))[rows]
-                for a, b in zip(from_atoms, pieces, strict=True)
-            )
-        )
-        old, miss = f.miss(Integral(best.total[rows], best.error[rows])), f.miss(new)
-        better = (miss < old) | (old > ACCURACY)
-        best.total[rows[better]], best.error[rows[better]] = new.total[better], new.error[better]
-        return np.asarray(rows[np.minimum(miss, old) > GOOD_ENOUGH])
+    kinked, places = find_kinks(f.dist, rows, f.quartiles)
+    f.check_kinks(kinked, places)
+    owners = np.append(rows, kinked)
+    starts, ends = (np.append(edge[rows], places) for edge in (support.lower, support.upper))
+    starts, ends = (edge[np.lexsort((edge, owners))] for edge in (starts, ends))
+    owners, starts, ends = (part[starts < ends] for part in (np.sort(owners), starts, ends))
+    pieces = _Pieces(owners, Line.around(starts, ends, f.quartiles[owners]))
+    if plain:
+        means.by_trapezoids(pieces, may_have_kinks=False)
 
-    def trapezoids(owners: Index, line: Line) -> Index:
-        pending = np.unique(owners)
-        for step in STEPS:
-            mine = np.flatnonzero(np.isin(owners, pending))
-            if (
-                found := _trapezoid(f, owners[mine], line.take(mine), step, from_atoms)
-            ) is not None:
-                pending = keep(owners[mine], found)
-            if not pending.size:
-                break
-        return pending
-
-    whole = _support(dist, f.quartiles)
-    each = [d for d in (dist, f.other) if d]
-    landmarks = np.concatenate([d.landmarks() for d in each])
-    fine = dist.size <= FEW and not all(d.familiar for d in each)
-    plain = not (f.other or fine or landmarks.size)
-    # First the quick rule, on the whole support.
-    if plain and not (rows := trapezoids(rows, whole)).size:
-        return best
-
-    # Then on each piece between kinks.
-    owners, places = find_kinks(dist, rows, f.quartiles)
-    f.check_kinks(owners, places)
-    starts, ends = (np.append(edge[rows], places) for edge in (whole.lower, whole.upper))
-    owners = np.append(rows, owners)
-    starts, ends = starts[np.lexsort((starts, owners))], ends[np.lexsort((ends, owners))]
-    owners, starts, ends = np.sort(owners)[real := starts < ends], starts[real], ends[real]
-    pieces = Line.around(starts, ends, f.quartiles[owners])
-    if plain and places.size:
-        rows = trapezoids(owners, pieces)
-
-    # What is left goes to panels, which start finer if nothing is known of the density.
-    for batch in np.array_split(rows, 1 + len(rows) // PANEL_ROWS) if rows.size else []:
-        for count in FINE_CUTS * fine, 16 * FINE_CUTS:
-            mine = np.flatnonzero(np.isin(owners, batch))
-            cuts = _cuts(whole.take(owners[mine]), count, landmarks)
-            keep(owners[mine], _by_panels(f, owners[mine], pieces.take(mine), cuts))
+    rows = means.unsettled(rows)
+    for start in range(0, len(rows), PANEL_ROWS):
+        batch = rows[start : start + PANEL_ROWS]
+        for count in FINE_CUTS * unfamiliar, 16 * FINE_CUTS:
+            some = pieces.of(batch)
+            means.by_panels(some, _cuts(support.take(some.rows), count, landmarks))
             # Probability that is missing may lie in a peak between the nodes.
-            found = (best.total + best.error)[batch, : len(f.known)]
+            found = (means.best.total + means.best.error)[batch, : len(f.known)]
             batch = batch[(found < 1 - GOAL)[:, f.known == 1].any(axis=1)]
             if not 0 < len(batch) <= FEW:
                 break
-    return best
+    return means.best
 
 
-def _support(dist: Distribution, quartiles: Array) -> Line:
-    lower, upper = map(dist.flat, dist.support())
-    return Line.around(*without_distant_ends(lower, upper, quartiles), quartiles)
+class _Means:
+    """The `best` estimates so far, which each method may improve."""
+
+    def __init__(self, f: Integrand) -> None:
+        self.f, self.atoms = f, f.summed(np.arange(f.dist.size), f.dist.atoms())
+        self.best = Integral(self.atoms.total + np.nan, self.atoms.total + np.inf)
+
+    def by_member(self, pieces: _Pieces, values: Array) -> Array:
+        return sum_by(pieces.rows, values, self.f.dist.size)
+
+    def sizes(self, pieces: _Pieces, totals: Array) -> Array:
+        return np.asarray(self.f.sizes(self.by_member(pieces, totals))[pieces.rows])
+
+    def miss(self, rows: Index) -> Array:
+        return self.f.miss(Integral(self.best.total[rows], self.best.error[rows]))
+
+    def unsettled(self, rows: Index) -> Index:
+        return np.asarray(rows[self.miss(rows) > GOOD_ENOUGH])
+
+    def keep(self, pieces: _Pieces, found: Integral) -> None:
+        """Add up the pieces, and keep what is better than before."""
+        rows = np.unique(pieces.rows)
+        total = (self.atoms.total + self.by_member(pieces, found.total))[rows]
+        error = (self.atoms.error + self.by_member(pieces, found.error))[rows]
+        old = self.miss(rows)
+        better = (self.f.miss(Integral(total, error)) < old) | (old > ACCURACY)
+        self.best.total[rows[better]], self.best.error[rows[better]] = total[better], error[better]
+
+    def by_trapezoids(self, pieces: _Pieces, may_have_kinks: bool) -> None:
+        """Halve the step, adding the nodes in between, until the means are good enough."""
+        first = FINE_LEVEL if self.f.dist.size <= FEW else 0
+        coarser = Integral(*np.zeros((2, *self.atoms.total[pieces.rows].shape)))
+        for level in range(first, FINE_LEVEL + 2 - may_have_kinks):
+            step = FIRST_STEP / 2**level
+            index = np.arange(-int(REACH / step), int(REACH / step) + 1)
+            index = index if level == first else index[index % 2 == 1]
+            x, width = _nodes(pieces.line, index * step, step)
+            log_density = np.hstack(
+                [self.f.dist.log_density_at(pieces.rows, b) for b in _blocks(x)]
+            )
+            mass = np.exp(log_density) * width
+            # A rule that cannot even add up the probability is not worth the cost of the scores.
+            found = self.by_member(pieces, coarser.total[:, 0] / 2 + np.nansum(mass, axis=1))
+            missing = np.abs(1 - self.atoms.total[:, 0] - found)[pieces.rows]
+            hopeless = may_have_kinks & (missing > max(SMOOTH ** (level + 1), GOAL))
+            width[~(mass > SLIGHT) | hopeless[:, None]] = 0
+
+            total, noise, gap, left_out = self._add_nodes(
+                pieces, coarser, index, x, log_density, width
+            )
+            sizes = self.sizes(pieces, total)
+            coarse_error = relative(gap, sizes).max(axis=1, keepdims=True)
+            error = noise + left_out + gap * np.minimum(coarse_error, 1) ** (CONVERGENCE - 1)
+            # A column that is zero at every node may have its whole mean between them, or beyond.
+            self.keep(pieces, Integral(total, np.where(sizes > 0, error, np.inf)))
+
+            hopeless |= ~np.isfinite(total).all(axis=1)
+            rows = np.setdiff1d(self.unsettled(pieces.rows), pieces.rows[hopeless])
+            if not (go := np.isin(pieces.rows, rows)).any():
+                break
+            pieces, coarser = pieces.of(rows), Integral(total[go], noise[go])
+
+    def _add_nodes(
+        self,
+        pieces: _Pieces,
+        coarser: Integral,
+        index: Index,
+        x: Array,
+        log_density: Array,
+        width: Array,
+    ) -> tuple[Array, Array, Array, Array]:
+        """The sum, its noise, its gap from the sum on every other node, and what was left out."""
+        total, gap, noise = coarser.total / 2, coarser.total / 2, coarser.error / 2
+        # What was left out is taken to be like the outermost terms that were not.
+        outermost = ~(np.roll(width > 0, 1, axis=1) & np.roll(width > 0, -1, axis=1))
+        left_out = np.zeros_like(total)
+        for (at,) in _blocks(np.flatnonzero(width.any(axis=0))[None], len(x)):
+            terms, errors = self.f.terms(pieces.rows, x[:, at], log_density[:, at], width[:, at])
+            total += terms.sum(axis=2).T
+            gap += (terms @ (-1.0) ** index[at]).T
+            noise += errors.sum(axis=2).T / 4  # They are bounds, and not all of one sign.
+            left_out += np.vecdot(np.abs(terms), outermost[:, at]).T
+        return total, noise, np.abs(gap), left_out
+
+    def by_panels(self, pieces: _Pieces, cuts: Array) -> None:
+        found = integrate(
+            lambda piece, x, slope: self.f.at(pieces.rows[piece], x, slope),
+            pieces.line,
+            cuts,
+            lambda totals: self.sizes(pieces, totals),
+            GOAL / 100,
+        )
+        self.keep(pieces, found.integral)
 
 
 def find_kinks(dist: Distribution, rows: Index, quartiles: Array) -> tuple[Index, Array]:
     """The row and place of each kink in these members' densities."""
-    x, width = _nodes(_support(dist, quartiles).take(rows), STEPS[-1])
-    return kinks(dist, rows, x, np.exp(dist.log_density_at(rows, x)) * width > SLIGHT)
+    step = FIRST_STEP / 2**FINE_LEVEL
+    x, width = _nodes(Line.of(dist, quartiles).take(rows), np.arange(-REACH, REACH, step), step)
+    log_density = dist.log_density_at(rows, x)
+    return kinks(dist, rows, x, log_density, np.exp(log_density) * width > SLIGHT)
 
 
-def _nodes(line: Line, step: float) -> tuple[Array, Array]:
-    """The rule's (pieces, n) points, and the length that each stands for."""
-    t = np.arange(-REACH, REACH, step)
-    spread = line.spread[:, None]
+def _outwards(line: Line, t: Array) -> tuple[Array, Array]:
+    """The points for these values of t, and dx/dt there."""
+    spread = STRETCH * line.spread[:, None]
     x, slope = line.x(line.centre[:, None] + spread * np.sinh(t))
+    return x, slope * spread * np.cosh(t)
+
+
+def _nodes(line: Line, t: Array, step: float) -> tuple[Array, Array]:
+    """The rule's (pieces, n) points, and the length that each stands for."""
+    x, slope = _outwards(line, t)
     inside = (x > line.lower[:, None]) & (x < line.upper[:, None]) & (slope < np.inf)
-    return x, np.where(inside, slope * spread * np.cosh(t) * step, 0)
+    return x, np.where(inside, slope * step, 0)
 
 
-def _trapezoid(
-    f: Integrand, owners: Index, line: Line, step: float, from_atoms: Integral
-) -> Integral | None:
-    """Each piece's sum and error, or None if the rule cannot even add up the probability."""
-    x, width = _nodes(line, step)
-    log_density = np.hstack([f.dist.log_density_at(owners, part) for part in _blocks(x)])
-    mass = np.nan_to_num(np.exp(log_density) * width, posinf=0)
-    missing = np.abs(1 - from_atoms.total[:, 0] - sum_by(owners, mass.sum(axis=1), f.dist.size))
-    if not (missing[owners] < GOAL / 10).any():
-        return None
-    width[(mass < SLIGHT) | (missing[owners, None] > GOAL / 10)] = 0
-    # Whatever was left out is taken to be like the outermost terms that were not.
-    outermost = ~(np.roll(width > 0, 1, axis=1) & np.roll(width > 0, -1, axis=1))
-    total, gap, error = np.zeros((3, *from_atoms.total[owners].shape))
-    for part in _blocks(np.flatnonzero(width.any(axis=0))[None], len(owners)):
-        at = part[0]
-        values, errors = f.terms(owners, x[:, at], log_density[:, at], width[:, at])
-        values = np.where(lost := ~np.isfinite(values + errors), 0, values)
-        total += values.sum(axis=2).T
-        gap += (values @ (-1.0) ** at).T  # from the sum over every other node
-        beside_loss = outermost[:, at] | np.roll(lost, 1, axis=2) | np.roll(lost, -1, axis=2)
-        error += (
-            (np.where(lost, mass[:, at], errors) / 4 + np.abs(values) * beside_loss).sum(axis=2).T
-        )
-    # Halving the step about squares the error, if the integrand is smooth. Count on less.
-    sizes = f.sizes(sum_by(owners, total, f.dist.size))[owners]
-    error += np.abs(gap) * np.minimum(np.sqrt(relative(np.abs(gap), sizes).max(axis=1))[:, None], 1)
-    # A column that is zero at every node may have its whole mean between them, or beyond.
-    return Integral(total, np.where(sizes > 0, error, np.inf))
+def _blocks(x: np.ndarray, rows: int = 1) -> list[np.ndarray]:
+    """The columns of `x` in batches, when each of its entries stands for so many `rows`."""
+    count = min(round(x.size * rows / (BATCH // 4)) or 1, x.shape[1])
+    return np.array_split(x, count, axis=1) if count else []
 
 
-def _blocks(x: np.ndarray, rows: int = 0) -> list[np.ndarray]:
-    return np.array_split(x, max(min(x.size * max(rows, 1) // (BATCH // 4), x.shape[1]), 1), axis=1)
-
-
-def _cuts(whole: Line, count: int, landmarks: Array) -> Array:
+def _cuts(support: Line, count: int, landmarks: Array) -> Array:
     """The landmarks, and `count` places: even over a finite support, or else thinning outwards."""
     share = np.linspace(0, 1, count + 2)[1:-1]
-    spread, _ = whole.x(
-        whole.centre[:, None] + whole.spread[:, None] * np.sinh(FINE_REACH * (2 * share - 1))
-    )
-    even = whole.lower[:, None] + np.outer(whole.upper - whole.lower, share)
-    return np.hstack(
-        [np.where(np.isfinite(even), even, spread), np.tile(landmarks, (len(even), 1))]
-    )
-
-
-def _by_panels(f: Integrand, owners: Index, pieces: Line, cuts: Array) -> Integral:
-    return integrate(
-        lambda piece, x, slope: f.at(owners[piece], x, slope),
-        pieces,
-        cuts,
-        lambda totals: f.sizes(sum_by(owners, totals, f.dist.size))[owners],
-        GOAL / 100,
-    ).integral
+    thinning, _ = _outwards(support, FINE_REACH * (2 * share - 1))
+    even = support.lower[:, None] + np.outer(support.upper - support.lower, share)
+    places = np.where(np.isfinite(even), even, thinning)
+    return np.hstack([places, np.tile(landmarks, (len(places), 1))])
 
 
 def _sum(f: Integrand) -> Integral:
     """Sum outwards from the median, doubling the reach until the tail is spent or smooth."""
     dist, rows = f.dist, np.arange(f.dist.size)
     if (atoms := dist.atoms()).size:
-        return Integral(*(part.sum(axis=2).T for part in f.at(rows, atoms, np.ones_like(atoms))))
-    first, centre, third = f.quartiles.T
+        return f.summed(rows, atoms)
+    first, median, third = f.quartiles.T
     lower, upper = map(dist.flat, dist.support())
-    lattice = np.nan_to_num(lower % 1)
-    centre = lattice + np.rint(centre - lattice)
-    result = Integral(
-        *(part.sum(axis=2).T for part in f.at(rows, centre[:, None], np.ones((dist.size, 1))))
-    )
-    inner, reach, misses = 0, FIRST_REACH, np.full(dist.size, np.inf)
+    centre = dist.nearest_values(rows, median[:, None])[:, 0]
+    total, error = f.summed(rows, centre[:, None])
+    inner, reach, last_miss = 0, FIRST_REACH, np.full(dist.size, np.inf)
     while reach <= MAX_REACH and (third - first).max() < MAX_REACH / 2:
         offsets = np.outer([-1, 1], np.arange(inner, reach) + 1.0).ravel()
-        offsets = offsets[
-            (offsets >= (lower - centre)[rows].min()) & (offsets <= (upper - centre)[rows].max())
-        ]
-        fringe = np.zeros_like(result.total[rows])
-        for part in _blocks(offsets[None], len(rows)):
+        least, most = (lower - centre)[rows].min(), (upper - centre)[rows].max()
+        fringe = np.zeros_like(total[rows])  # eight times the outermost eighth
+        for part in _blocks(offsets[None, (least <= offsets) & (offsets <= most)], len(rows)):
             x = centre[rows, None] + part
             values, errors = f.at(rows, x, np.ones_like(x))
-            result.total[rows] += values.sum(axis=2).T
-            result.error[rows] += errors.sum(axis=2).T
-            fringe += 8 * (np.abs(values) @ (np.abs(part[0]) > 7 / 8 * reach)).T  # the last eighth
-        total = result.total[rows]
-        faded = relative(fringe, f.sizes(total)).max(axis=1) < GOAL**1.5
-        done = (faded & (total[:, 0] > 1 - ACCURACY)) | ~np.isfinite(total).all(axis=1)
-        done |= (np.maximum(centre - lower, upper - centre) <= reach)[rows]
-        for i in np.flatnonzero(~done & (reach >= SMOOTH_REACH)):
-            row = rows[i]
-            tail = _smooth_tail(f, row, centre[row], reach)
-            whole = Integral(result.total[[row]] + tail.total, result.error[[row]] + tail.error)
-            diverges = np.isinf(whole.total).any() and abs(whole.total[0, 0] - 1) < ACCURACY
-            miss = 0 if diverges else f.miss(whole)[0]
+            total[rows] += values.sum(axis=2).T
+            error[rows] += errors.sum(axis=2).T
+            fringe += 8 * (np.abs(values) @ (np.abs(part[0]) > 7 / 8 * reach)).T
+        faded = relative(fringe, f.sizes(total[rows])).max(axis=1) < GOAL**1.5
+        spent = np.maximum(centre - lower, upper - centre)[rows] <= reach
+        spent |= faded & (total[rows, 0] > 1 - ACCURACY)
+        rows = rows[~spent & np.isfinite(total[rows]).all(axis=1)]
+        if rows.size and reach >= SMOOTH_REACH:
+            whole = _with_tails(f, rows, centre[rows], reach, Integral(total[rows], error[rows]))
+            diverges = np.isinf(whole.total).any(axis=1) & (abs(whole.total[:, 0] - 1) < ACCURACY)
+            miss = np.where(diverges, 0, f.miss(whole))
             # Settle for less once a longer reach has stopped helping.
-            done[i], misses[row] = miss < (ACCURACY if miss > misses[row] / 2 else GOAL), miss
-            if done[i]:
-                result.total[row], result.error[row] = whole.total[0], whole.error[0]
-        if not (rows := rows[~done]).size:
-            return result
+            done = miss < np.where(miss > last_miss[rows] / 2, ACCURACY, GOOD_ENOUGH)
+            total[rows[done]], error[rows[done]] = whole.total[done], whole.error[done]
+            last_miss[rows], rows = miss, rows[~done]
+        if not rows.size:
+            return Integral(total, error)
         inner, reach = reach, 2 * reach
     raise NotAccurateError(
         f"the distribution spreads over more than {2 * MAX_REACH:,} values, which is the limit for "
@@ -256,30 +290,20 @@ def _sum(f: Integrand) -> Integral:
     )
 
 
-def _smooth_tail(f: Integrand, row: int, centre: float, reach: int) -> Integral:
-    """The terms past `reach`, from a sample of them. A Zipf law has information far out there."""
-    lengths = [reach << j for j in range(52 - reach.bit_length())]
-    sums = []
-    for count in 25, 19:  # The second rule checks the first.
-        nodes, weights = np.swapaxes([_sparse_rule(length, count) for length in lengths], 0, 1)
-        found = f.at(
-            np.full(len(lengths), row), centre + np.hstack([nodes, -nodes]), np.tile(weights, 2)
+def _with_tails(f: Integrand, rows: Index, centre: Array, reach: int, inner: Integral) -> Integral:
+    """The terms past `reach` add up to the area under the straight lines that join them."""
+
+    def joined(member: Index, distance: Array, slope: Array) -> tuple[Array, Array]:
+        below, share = np.divmod(distance, 1)
+        values, errors = sum(
+            np.array(f.at(rows[member], centre[member, None] + side * offset, slope * weight))
+            for side in (-1, 1)
+            for offset, weight in [(below, 1 - share), (below + 1, share)]
         )
-        sums.append(np.sum(found, axis=3).swapaxes(1, 2))
-    (terms, noise), (check, _) = sums
-    errors = noise + np.abs(terms - check)
-    rest, doubt = remainder(terms, errors)
-    return Integral(terms.sum(axis=0) + rest, doubt)
+        return values, errors
 
-
-@cache
-def _sparse_rule(length: int, count: int) -> tuple[Array, Array]:
-    """Whole numbers and weights that give the sum of a polynomial over length + 1 … 2 × length."""
-    offsets = np.rint((length - 1) * np.sin(np.linspace(0, np.pi / 2, count)) ** 2)
-    t = (2 * offsets + 1) / length - 1
-    # Gram's polynomials are orthogonal over those whole numbers, so all but the first sum to zero.
-    gram = [np.ones(count), 2 * t]
-    for n in range(1, count - 1):
-        step = 4 * n**2 * (1 - (n / length) ** 2) / (4 * n**2 - 1)
-        gram.append(2 * t * gram[n] - step * gram[n - 1])
-    return length + 1 + offsets, np.linalg.solve(gram, length * np.eye(count)[0])
+    line = Line.around(np.full(len(rows), reach), np.inf, reach * np.array([1.5, 2, 3]))
+    uncut = np.zeros((len(rows), 0))
+    area = integrate(joined, line, uncut, lambda t: f.sizes(inner.total + t), GOAL).integral
+    counted_twice = f.summed(rows, centre[:, None] + [-reach, reach]).total / 2
+    return Integral(inner.total + area.total - counted_twice, inner.error + area.error)

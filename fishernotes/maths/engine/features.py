@@ -6,10 +6,13 @@ from . import BATCH, EPS, Array, Index, Mask
 from .distributions import QUARTILES, Distribution
 
 DECADES = 30  # searched on either side of 1, when nothing says where a density lies
-COARSEST_CELL, MOST_ZOOMS = 0.05, 20
 LEVELS = np.arange(1.5, 63) / 64  # of probability, at which points are added
-ROUGH, BESIDE_EDGE = 1e-7, 1e-9  # both relative
+COARSEST_CELL = 0.05  # the most probability between two points, once the bulk is found
+MOST_ZOOMS, ZOOM_POINTS = 20, 33
+ROUGH, PROMINENCE = 1e-7, 100  # the least roughness at a kink, and its ratio to that nearby
 KINK_SHARE = 1e-4  # of the first interval: a roughness that is still seen in so little is a kink
+BESIDE_EDGE = 1e-9  # relative. So near an edge, the steps of floating point look like jumps.
+LARGEST_LOG = 1e3  # stands in for an infinite log density
 
 
 def quartiles(dist: Distribution) -> Array:
@@ -38,14 +41,9 @@ def quantiles(dist: Distribution, shares: Array) -> Array:
 
 def _close_in(dist: Distribution, rows: Index, x: Array, shares: Array) -> Array:
     """Add points where the probability seems to lie, until no cell between two holds much of it."""
-    lattice = np.nan_to_num(dist.flat(dist.support()[0])[rows, None] % 1)
     levels, points, heights = np.append(shares, LEVELS), x[:, :0], x[:, :0]
-
-    def possible(x: Array) -> Array:
-        return np.rint(x - lattice) + lattice if dist.discrete else x
-
     for _ in range(MOST_ZOOMS):
-        new = dist.log_density_at(rows, x := possible(x))
+        new = dist.log_density_at(rows, x := dist.nearest_values(rows, x))
         heights = np.hstack([heights, np.where(np.isfinite(new), new, -np.inf)])
         order = np.argsort(points := np.hstack([points, x]))
         points, heights = (np.take_along_axis(a, order, 1) for a in (points, heights))
@@ -58,41 +56,43 @@ def _close_in(dist: Distribution, rows: Index, x: Array, shares: Array) -> Array
         x = x.reshape(len(rows), len(levels))
         if not ((mass > COARSEST_CELL) & (np.diff(points) > dist.discrete)).any():
             break
-    return np.where(np.isnan(mass[:, :1]), np.nan, possible(x[:, : len(shares)]))
+    return np.where(np.isnan(mass[:, :1]), np.nan, dist.nearest_values(rows, x[:, : len(shares)]))
 
 
-def kinks(dist: Distribution, rows: Index, x: Array, matters: Mask) -> tuple[Index, Array]:
+def kinks(
+    dist: Distribution, rows: Index, x: Array, log_density: Array, matters: Mask
+) -> tuple[Index, Array]:
     """The row and place of each kink, cusp, pole and jump, from (rows, n) smoothly spaced points.
 
     A high difference of the log density peaks at one. Zooming in keeps that peak, where a smooth
     curve would soon be lost in rounding.
     """
-
-    def roughness(rows: Index, x: Array, order: int) -> Array:
-        heights = np.clip(np.nan_to_num(dist.log_density_at(rows, x), nan=-np.inf), -1e3, 1e3)
-        size = 1 + np.abs(heights[:, order // 2 : -order // 2])
-        return np.asarray(np.abs(np.diff(heights, order)) / size)
-
-    rough = np.pad(roughness(rows, x, 6), [(0, 0), (3, 3)]) * matters
-    around = np.lib.stride_tricks.sliding_window_view(np.pad(rough, [(0, 0), (4, 4)]), 9, axis=1)
-    peak = (
-        (rough > ROUGH) & (around.argmax(axis=2) == 4) & (rough > 100 * around[..., [0, 8]].min(2))
+    rough = np.pad(_roughness(log_density, 6), [(0, 0), (3, 3)]) * matters
+    line, at = np.nonzero(rough > ROUGH)
+    around = np.pad(rough, [(0, 0), (4, 4)])[line[:, None], at[:, None] + np.arange(9)]
+    peak = (around.argmax(axis=1) == 4) & (
+        around[:, 4] > PROMINENCE * around[:, [0, 8]].min(axis=1)
     )
-    line, at = np.nonzero(peak)
-    left, right = x[line, at - 3], x[line, at + 3]
-    start, active = right - left, np.arange(len(line))
+    rows, left, right = rows[line[peak]], x[line, at - 3][peak], x[line, at + 3][peak]
+    start, active = right - left, np.arange(len(rows))
     for _ in range(MOST_ZOOMS):
         if not active.size:
             break
-        points = np.linspace(left[active], right[active], 33, axis=1)
-        rough = roughness(rows[line[active]], points, 4)
-        worst, each = rough.argmax(axis=1), np.arange(len(active))
-        visible = rough[each, worst] > 256 * EPS
-        active, each, worst = active[visible], each[visible], worst[visible]
-        left[active], right[active] = points[each, worst], points[each, worst + 4]
+        points = np.linspace(left[active], right[active], ZOOM_POINTS, axis=1)
+        rough = _roughness(dist.log_density_at(rows[active], points), 4)
+        visible = np.flatnonzero(rough.max(axis=1) > 256 * EPS)
+        active, worst = active[visible], rough[visible].argmax(axis=1)
+        left[active], right[active] = points[visible, worst], points[visible, worst + 4]
         active = active[right[active] - left[active] > 4 * EPS * np.abs(left[active])]
     real = right - left < KINK_SHARE * start
     place = np.where(left * right <= 0, 0, (left + right) / 2)
-    for edge in dist.support():  # Beside an edge, the steps of floating point look like jumps.
-        real &= np.abs(place - dist.flat(edge)[rows[line]]) >= BESIDE_EDGE * np.abs(place)
-    return rows[line[real]], place[real]
+    for edge in dist.support():
+        real &= np.abs(place - dist.flat(edge)[rows]) >= BESIDE_EDGE * np.abs(place)
+    return rows[real], place[real]
+
+
+def _roughness(log_density: Array, order: int) -> Array:
+    """The size of a high difference along each row, beside that of the log density itself."""
+    heights = np.fmin(np.fmax(log_density, -LARGEST_LOG), LARGEST_LOG)
+    size = 1 + np.abs(heights[:, order // 2 : -order // 2])
+    return np.asarray(np.abs(np.diff(heights, order)) / size)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import EPS, Array, Index
+from .distributions import Distribution
 
 FARTHEST = 230.0  # in u: a hundred powers of ten
 CLEARANCE = 2**12 * EPS  # Closer than this to an end, too few numbers are left to work with.
@@ -31,17 +32,26 @@ class Line(NamedTuple):
     @staticmethod
     def around(lower: ArrayLike, upper: ArrayLike, quartiles: ArrayLike) -> "Line":
         """Intervals that hold a bulk with these (n, 3) quartiles, which may lie outside them."""
-        quartiles = np.reshape(quartiles, (-1, 3))
-        lower, upper, *_ = np.broadcast_arrays(np.ravel(lower), np.ravel(upper), quartiles[:, 0])
-        first, median, third = quartiles.T
-        unit = np.where(third > first, third - first, 1)
+        first, median, third = np.reshape(quartiles, (-1, 3)).T
+        lower, upper, median = np.broadcast_arrays(np.ravel(lower), np.ravel(upper), median)
+        unit = np.where(third > first, third - first, np.ones_like(median))
         plain = Line(lower, upper, median, unit, np.zeros(len(lower)), np.ones(len(lower)))
-        u = plain.u(quartiles)
+        u = plain.u(np.reshape(quartiles, (-1, 3)))
         inside = np.isfinite(u).all(axis=1) & (u[:, 2] > u[:, 0])
         gap = np.log(np.maximum(unit, np.abs(np.where(upper == np.inf, lower, upper) - median)))
         outside = np.where(np.isinf(lower) == np.isinf(upper), 0, np.sign(lower + upper) * gap)
         spread = np.where(inside, u[:, 2] - u[:, 0], 1)
         return plain._replace(centre=np.where(inside, u[:, 1], outside), spread=spread)
+
+    @staticmethod
+    def of(dist: Distribution, quartiles: Array) -> "Line":
+        """Each member's support, taking an end as infinite where the bulk is nowhere near it."""
+        lower, upper = map(dist.flat, dist.support())
+        first, _, third = quartiles.T
+        crowded = np.minimum(first - lower, upper - third) < third - first
+        far = np.where(crowded, np.inf, DISTANT * (third - first))
+        lower[first - lower > far], upper[upper - third > far] = -np.inf, np.inf
+        return Line.around(lower, upper, quartiles)
 
     def take(self, rows: Index) -> "Line":
         return Line(*(field[rows] for field in self))

@@ -7,16 +7,16 @@ import numpy as np
 
 from ..errors import NotAccurateError
 from . import ACCURACY, TINY, Array, Index, regularity
-from .differences import UNRESOLVED, Derivative, differentiate, first_step
+from .differences import Derivative, differentiate, first_step
 from .distributions import Classic, Distribution, classic
 from .expectation import Integrand, expectation
 from .features import quartiles
 from .model import Model
 from .regularity import Path
 
-SCORE_TOLERANCE, LOOSEST = 2e-10, 1e-6
+SCORE_TOLERANCE, LOOSEST = 4e-10, 1e-6  # relative errors: of a typical score, and of any
 BULK_NODES = 64  # A node with less than 1/64 of the probability may be less accurate.
-SMOOTH = 16  # times the rounding: a misfit that hides nothing, even from a derivative of zero
+CACHED = 2**14  # numbers. Larger arrays take SciPy nearly twice as long for each.
 UNDERFLOW = -690.0  # Below this log density, a density has few digits left.
 # Mixtures of the three quartiles, which avoid a kink or a zero score at the median.
 _TYPICAL = np.array([[0.93, 0.07, 0], [0.13, 0.87, 0], [0, 0.21, 0.79]])
@@ -33,9 +33,13 @@ class FamilyPath(Path):
         return Classic(self.dist.family, self.dist.given | {self.name: self.origin + shift})
 
     def log_density(self, rows: Index, x: Array, shifts: Array) -> Array:
-        members = self.dist.members(rows).given
-        shifted = {self.name: members[self.name] + shifts[..., None]}
-        return Classic(self.dist.family, members | shifted).log_density(x)
+        given, result = self.dist.members(rows).given, np.empty((len(shifts), *x.shape))
+        together = max(CACHED // x.size, 1)
+        for start in range(0, len(shifts), together):
+            shifted = {self.name: given[self.name] + shifts[start : start + together, :, None]}
+            moved = Classic(self.dist.family, given | shifted)
+            result[start : start + together] = moved.log_density(x)
+        return result
 
 
 class ModelPath(Path):
@@ -110,14 +114,6 @@ class Score:
             tolerance=np.minimum(SCORE_TOLERANCE * slack, LOOSEST).ravel(),
         )
 
-    def at(self, x: Array) -> Array:
-        """The values for a single distribution, good enough to draw. NaN where there is none."""
-        row = np.zeros(1, dtype=np.intp)
-        slack = np.full((1, len(x)), LOOSEST / SCORE_TOLERANCE)
-        found = self(row, x[None], self.path.dist.log_density(x)[None], slack)
-        known = (found.miss < UNRESOLVED) | (found.misfit <= SMOOTH * found.rounding)
-        return np.where(known, found.value[:, 0], np.nan)
-
 
 class SquaredScores(Integrand):
     """The columns are 1, each score, and each product of two scores."""
@@ -135,19 +131,20 @@ class SquaredScores(Integrand):
         probability[(width == 0) | (log_density <= UNDERFLOW)] = 0
         live = (log_density > UNDERFLOW) & (width != 0)
         slack = np.where(live, np.maximum((BULK_NODES * probability) ** -0.5, 1), np.inf)
-        score, error = np.zeros((2, self.k, *x.shape))
+        values, errors = np.zeros((2, 1 + self.k + len(self.pairs[0]), *x.shape))
+        score, error = values[1 : 1 + self.k], errors[1 : 1 + self.k]
+        values[0] = 1
         for a, each in enumerate(self.scores if live.any() else []):
             found = each(rows, x, log_density, slack)
-            score[a][live] = found.value[live.ravel(), 0]
-            error[a][live] = (found.error * (found.change != 0))[live.ravel(), 0]
-
-        i, j = self.pairs
-        products = probability * score[i] * score[j]
-        product_errors = (np.abs(score[i]) + error[i]) * error[j] + np.abs(score[j]) * error[i]
-        values = np.concatenate([probability[None], probability * score, products])
-        return values, probability * np.concatenate(
-            [np.zeros((1, *x.shape)), error, product_errors]
-        )
+            score[a] = np.where(live, found.value.reshape(x.shape), 0)
+            error[a] = np.where(live, (found.error * (found.change != 0)).reshape(x.shape), 0)
+        size = np.abs(score)
+        for column, (a, b) in enumerate(zip(*self.pairs, strict=True), 1 + self.k):
+            values[column] = score[a] * score[b]
+            errors[column] = (size[a] + error[a]) * error[b] + size[b] * error[a]
+        values *= probability
+        errors *= probability
+        return values, errors
 
     def sizes(self, total: Array) -> Array:
         spread, (i, j) = np.sqrt(total[:, self.squares]), self.pairs
