@@ -95,11 +95,7 @@ def expectation(f: Integrand) -> Integral:
 
     kinked, places = find_kinks(f.dist, rows, f.quartiles)
     f.check_kinks(kinked, places)
-    owners = np.append(rows, kinked)
-    starts, ends = (np.append(edge[rows], places) for edge in (support.lower, support.upper))
-    starts, ends = (edge[np.lexsort((edge, owners))] for edge in (starts, ends))
-    owners, starts, ends = (part[starts < ends] for part in (np.sort(owners), starts, ends))
-    pieces = _Pieces(owners, Line.around(starts, ends, f.quartiles[owners]))
+    pieces = _between(support, rows, kinked, places, f.quartiles)
     if plain:
         means.by_trapezoids(pieces, may_have_kinks=False)
 
@@ -115,6 +111,15 @@ def expectation(f: Integrand) -> Integral:
             if not 0 < len(batch) <= FEW:
                 break
     return means.best
+
+
+def _between(support: Line, rows: Index, kinked: Index, places: Array, quartiles: Array) -> _Pieces:
+    """The supports of these members, cut at each place."""
+    owners = np.append(rows, kinked)
+    starts, ends = np.append(support.lower[rows], places), np.append(support.upper[rows], places)
+    starts, ends = starts[np.lexsort((starts, owners))], ends[np.lexsort((ends, owners))]
+    owners, real = np.sort(owners), starts < ends
+    return _Pieces(owners[real], Line.around(starts[real], ends[real], quartiles[owners[real]]))
 
 
 class _Means:
@@ -295,11 +300,12 @@ def _with_tails(f: Integrand, rows: Index, centre: Array, reach: int, inner: Int
 
     def joined(member: Index, distance: Array, slope: Array) -> tuple[Array, Array]:
         below, share = np.divmod(distance, 1)
-        values, errors = sum(
-            np.array(f.at(rows[member], centre[member, None] + side * offset, slope * weight))
+        each = [
+            f.at(rows[member], centre[member, None] + side * offset, slope * weight)
             for side in (-1, 1)
             for offset, weight in [(below, 1 - share), (below + 1, share)]
-        )
+        ]
+        values, errors = np.sum(each, axis=0)
         return values, errors
 
     line = Line.around(np.full(len(rows), reach), np.inf, reach * np.array([1.5, 2, 3]))

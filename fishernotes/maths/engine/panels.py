@@ -24,19 +24,21 @@ _TO_AREAS = chebyshev.chebint(_TO_SERIES, lbnd=-1)
 WEIGHTS = chebyshev.chebval(1, _TO_AREAS)
 _TO_SLOPES = chebyshev.chebval(NODES, chebyshev.chebder(_TO_SERIES))
 
-PROBE_STEP, OFF_CENTRE, CLOSER_PROBES = 0.4, 0.0137, 8
+MOST_HALVINGS, MOST_PANELS = 44, 4000
+NOISY = 1e-6  # of a panel's area: roughness that may be the integrand's own noise
+
+PROBE_STEP = 0.4  # Probes lie at sinh(0), sinh(0.4), … spreads from the centre.
+OFF_CENTRE = 0.0137  # spreads, since a kink is often at the median
+PROBE_BATCHES, CLOSER_PROBES = 4, 8
 CLEAR = 1e-5  # the relative error within which a probe can be built on
 NEGLIGIBLE = 1e-2  # of the tolerance
-FAINT_GROWTH, EASING = 1.2, 0.99  # ratios: of one term to the last, and of one growth to another
-NOISY = 1e-6  # of a panel's area
-SHELLS, WIDEST_SHELL = 24, 2.0
-MOST_HALVINGS, MOST_PANELS = 44, 4000
-LEVEL, STEADY = (
-    1e-4,
-    0.05,
-)  # Terms whose ratio is so near 1 do not fade; one that drifts less is a law.
 
-Integrand: TypeAlias = Callable[[Index, Array, Array], tuple[Array, Array]]
+SHELLS, WIDEST_SHELL = 24, 2.0  # the last panels at an end that is extrapolated; their width in u
+LEVEL = 1e-4  # Terms whose ratio is so near 1 do not fade.
+STEADY = 0.05  # A ratio that drifts by less than this is a law.
+FAINT_GROWTH, EASING = 1.2, 0.99  # ratios: of one term to the last, and of one growth to another
+
+Function: TypeAlias = Callable[[Index, Array, Array], tuple[Array, Array]]
 """Maps n intervals, (n, j) points and dx/du to (columns, n, j) values × dx/du, and their errors."""
 Sizes: TypeAlias = Callable[[Array], Array]
 """Maps (intervals, columns) totals to what their errors are measured against."""
@@ -92,7 +94,7 @@ def sum_by(groups: Index, values: Array, count: int) -> Array:
 
 
 def integrate(
-    integrand: Integrand, line: Line, cuts: Array, sizes: Sizes, tolerance: float
+    integrand: Function, line: Line, cuts: Array, sizes: Sizes, tolerance: float
 ) -> Outcome:
     """Integrate over each interval. (intervals, n) `cuts`, in x, are places not to step over."""
     count = len(line.lower)
@@ -134,7 +136,7 @@ def _nodes(left: Array, right: Array) -> Array:
     return np.asarray(left[:, None] + np.outer(right - left, (1 + NODES) / 2))
 
 
-def _evaluate(f: Integrand, line: Line, interval: Index, left: Array, right: Array) -> Panels:
+def _evaluate(f: Function, line: Line, interval: Index, left: Array, right: Array) -> Panels:
     u, half, line = _nodes(left, right), (right - left) / 2, line.take(interval)
     x, _ = line.x(u)
     # Beside an end, x is rounded visibly. Evaluate where it fell, and slide back along the slope.
@@ -149,74 +151,94 @@ def _evaluate(f: Integrand, line: Line, interval: Index, left: Array, right: Arr
     return Panels._make([interval, left, right, *areas, values[0]])
 
 
+class _Probes:
+    """The integrand at some distances, in u, from the centre towards each end of each interval.
+
+    Arrays have a row for each end, and NaN for what was not asked or has no answer.
+    """
+
+    def __init__(self, integrand: Function, line: Line, sizes: Sizes) -> None:
+        self.integrand, self.sizes = integrand, sizes
+        self.interval = np.arange(len(line.lower)).repeat(2)
+        self.line = line.take(self.interval)
+        self.centre = (self.line.centre + OFF_CENTRE * self.line.spread)[:, None]
+        self.outwards = np.resize([-1.0, 1.0], self.centre.shape)
+        self.limit = self.outwards * (line.limits().reshape(-1, 1) - self.centre)
+        # The largest column's size and error, as shares of its integral:
+        self.distance = self.height = self.doubt = self.centre[:, :0]
+
+    def add(self, distance: Array) -> Mask:
+        """Probe here too, and say which ends still answer at the last of these distances."""
+        asked = np.flatnonzero(np.isfinite(distance).any(axis=1))
+        u = (self.centre + self.outwards * np.nan_to_num(distance))[asked]
+        found = np.abs(self.integrand(self.interval[asked], *self.line.take(asked).x(u)))
+        found[..., np.isnan(distance[asked])] = np.nan
+        if not self.distance.size:  # The nearest probes give each integral's rough size.
+            areas = np.nansum(found[0] * np.gradient(distance, axis=1), axis=2).T
+            self.size = self.sizes(areas[::2] + areas[1::2])[self.interval].T[..., None]
+        shares = np.full((2, *distance.shape), np.nan)
+        known = np.isfinite(found).all(axis=(0, 1))
+        shares[:, asked] = np.where(known, relative(found, self.size[:, asked]).max(axis=1), np.nan)
+        old = np.array([self.distance, self.height, self.doubt])
+        every = np.concatenate([old, [distance, *shares]], axis=2)
+        order = np.argsort(every[:1])
+        self.distance, self.height, self.doubt = np.take_along_axis(every, order, axis=2)
+        return np.asarray(~np.isnan(shares[0, :, -2:]).all(axis=1))
+
+    def last_that_matters(self, cuts: Array, tolerance: float) -> tuple[Array, Array, Mask]:
+        """Its distance, that of the next probe, and whether the next is negligible."""
+        distance, height, doubt = self.distance, self.height, self.doubt
+        slight = height + doubt <= NEGLIGIBLE * tolerance
+        clear = doubt <= CLEAR * height
+        harmless = doubt <= tolerance / 10  # Between the probes, noise may be somewhat larger.
+        matters = (clear | harmless) & ~slight
+        # Growth at the last answer matters, however slight, and so does the last cut before it.
+        answered, before = _farthest(distance, ~np.isnan(height)), height[:, :-1]
+        rising = (clear & (distance == answered))[:, 1:] & (before > 0) & (height[:, 1:] > before)
+        matters[:, 1:] |= rising
+        matters |= (clear | slight) & (distance == _farthest(cuts, cuts < answered))
+        reach = _farthest(distance, matters)
+        following = np.where(distance > reach, distance, np.inf).min(axis=1, keepdims=True)
+        return reach, following, (slight & (distance == following)).any(axis=1, keepdims=True)
+
+
+def _farthest(distance: Array, chosen: Mask) -> Array:
+    return np.asarray(np.where(chosen, distance, 0).max(axis=1, keepdims=True, initial=0))
+
+
 def _survey(
-    integrand: Integrand, line: Line, cuts: Array, sizes: Sizes, tolerance: float
+    integrand: Function, line: Line, cuts: Array, sizes: Sizes, tolerance: float
 ) -> tuple[Array, Array]:
     """The first panels' (intervals, n) edges, and (intervals, 2, n) edges of any shells.
 
     Each end is probed at growing distances for as long as there are answers. Fading is no reason to
     stop, since growth may set in further out. NaN pads every array.
     """
-    count, outwards = len(line.lower), np.tile([-1.0, 1.0], len(line.lower))[:, None]
-    interval = np.repeat(np.arange(count), 2)
-    ends = line.take(interval)
-    centre = (ends.centre + OFF_CENTRE * ends.spread)[:, None]
-    limit = outwards * (line.limits().reshape(-1, 1) - centre)
+    probes = _Probes(integrand, line, sizes)
     steps = np.arange(0, np.arcsinh(FARTHEST / line.spread.min()) + PROBE_STEP, PROBE_STEP)
-    regular = np.minimum(ends.spread[:, None] * np.sinh(steps), limit)
+    regular = np.minimum(probes.line.spread[:, None] * np.sinh(steps), probes.limit)
     regular[:, 1:][np.diff(regular) == 0] = np.nan
-    forced = outwards * (cuts[interval] - centre)
-    forced[~((forced > 0) & (forced < limit))] = np.nan
-    distance = np.sort(np.hstack([regular, forced]))
+    cuts = probes.outwards * (cuts[probes.interval] - probes.centre)
+    cuts[~((cuts > 0) & (cuts < probes.limit))] = np.nan
+    answering = np.ones(len(cuts), dtype=bool)
+    for batch in np.array_split(np.sort(np.hstack([regular, cuts])), PROBE_BATCHES, axis=1):
+        batch[~answering] = np.nan
+        if np.isfinite(batch).any():
+            answering = probes.add(batch)
 
-    def probe(rows: Index, distance: Array) -> Array:
-        u = centre[rows] + outwards[rows] * np.nan_to_num(distance)
-        found = np.abs(integrand(interval[rows], *ends.take(rows).x(u)))
-        return np.where(np.isnan(distance), np.nan, found)
-
-    near, *batches = np.array_split(np.arange(distance.shape[1]), 4)
-    found = probe(rows := np.arange(2 * count), distance[:, near])
-    widths = np.nan_to_num(np.gradient(distance[:, near], axis=1))
-    size = sizes(sum_by(interval, np.nansum(found[0] * widths, axis=2).T, count))[interval].T
-    for batch in batches:
-        rows = rows[np.any(np.isfinite(found[0, :, rows, -2:]).all(axis=1), axis=1)]
-        found = np.pad(found, [(0, 0)] * 3 + [(0, len(batch))], constant_values=np.nan)
-        if (rows := rows[np.isfinite(distance[rows, batch[0]])]).size:
-            found[:, :, rows, -len(batch) :] = probe(rows, distance[rows][:, batch])
-
-    def last_that_matters(distance: Array, found: Array) -> tuple[Array, Array, Mask]:
-        """Its distance, that of the next probe, and whether the next is negligible."""
-        height, doubt = relative(found, size[..., None]).max(axis=1)
-        known = np.isfinite(found).all(axis=(0, 1))
-        slight = known & (height + doubt <= NEGLIGIBLE * tolerance)
-        clear = known & (doubt <= CLEAR * height)
-        rising = clear[:, 1:] & (height[:, 1:] > height[:, :-1]) & (height[:, :-1] > 0)
-        final = ~np.pad(known, [(0, 0), (0, 1)])[:, 2:]
-        sound = clear | (known & (doubt <= tolerance))  # beside itself, or beside the total
-        matters = (sound & ~slight) | np.pad(rising & final, [(0, 0), (1, 0)])
-        matters |= (clear | slight) & (distance[..., None] == farthest_cut[..., None]).any(axis=2)
-        reach = np.where(matters, distance, 0).max(axis=1, keepdims=True)
-        following = np.where(distance > reach, distance, np.inf).min(axis=1, keepdims=True)
-        return reach, following, (slight & (distance == following)).any(axis=1)
-
-    answered = np.where(np.isfinite(found).all(axis=(0, 1)), distance, 0).max(axis=1, keepdims=True)
-    farthest_cut = np.where(forced < answered, forced, 0).max(axis=1, keepdims=True, initial=0)
-    reach, following, faded = last_that_matters(distance, found)
-    if (rows := np.flatnonzero(~faded & np.isfinite(following[:, 0]))).size:
-        closer = np.full((2 * count, CLOSER_PROBES), np.nan)
-        closer[rows] = np.linspace(reach[rows, 0], following[rows, 0], CLOSER_PROBES + 2)[1:-1].T
-        more = np.full((*found.shape[:3], CLOSER_PROBES), np.nan)
-        more[:, :, rows] = probe(rows, closer[rows])
-        order = np.argsort(distance := np.hstack([distance, closer]))
-        found = np.take_along_axis(np.concatenate([found, more], -1), order[None, None], -1)
-        reach, following, faded = last_that_matters(np.sort(distance), found)
-
-    reach = np.where(faded[:, None], following, np.maximum(reach, regular[:, 1:2] / 2))
-    shells = reach - np.minimum(reach / (SHELLS + 2), WIDEST_SHELL) * np.arange(SHELLS, -1, -1)
-    shells[faded] = np.nan
-    edges = np.hstack([regular[:, ::2], forced, shells, reach])
-    edges = centre + outwards * np.where(edges <= reach, edges, np.nan)
-    return np.sort(edges.reshape(count, -1)), (centre + outwards * shells).reshape(count, 2, -1)
+    reach, following, faded = probes.last_that_matters(cuts, tolerance)
+    if (lost := ~faded & np.isfinite(following)).any():  # Find more closely where that happens.
+        shares = np.linspace(0, 1, CLOSER_PROBES + 2)[1:-1]
+        probes.add(np.where(lost, reach + (following - reach) * shares, np.nan))
+        reach, following, faded = probes.last_that_matters(cuts, tolerance)
+    reach = np.where(faded, following, np.maximum(reach, regular[:, 1:2] / 2))
+    width = np.where(faded, np.nan, np.minimum(reach / (SHELLS + 2), WIDEST_SHELL))
+    shells = reach - width * np.arange(SHELLS, -1, -1)
+    edges = np.hstack([regular[:, ::2], cuts, shells, reach])
+    edges[edges > reach] = np.nan
+    edges, shells = (probes.centre + probes.outwards * part for part in (edges, shells))
+    count = len(line.lower)
+    return np.sort(edges.reshape(count, -1)), shells.reshape(count, 2, -1)
 
 
 def remainder(terms: Array, errors: Array) -> tuple[Array, Array]:

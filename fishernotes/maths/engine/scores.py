@@ -134,10 +134,10 @@ class SquaredScores(Integrand):
         values, errors = np.zeros((2, 1 + self.k + len(self.pairs[0]), *x.shape))
         score, error = values[1 : 1 + self.k], errors[1 : 1 + self.k]
         values[0] = 1
-        for a, each in enumerate(self.scores if live.any() else []):
+        for j, each in enumerate(self.scores if live.any() else []):
             found = each(rows, x, log_density, slack)
-            score[a] = np.where(live, found.value.reshape(x.shape), 0)
-            error[a] = np.where(live, (found.error * (found.change != 0)).reshape(x.shape), 0)
+            score[j] = np.where(live, found.value.reshape(x.shape), 0)
+            error[j] = np.where(live, (found.error * (found.change != 0)).reshape(x.shape), 0)
         size = np.abs(score)
         for column, (a, b) in enumerate(zip(*self.pairs, strict=True), 1 + self.k):
             values[column] = score[a] * score[b]
