@@ -190,7 +190,7 @@ class _Probes:
         distance, height, doubt = self.distance, self.height, self.doubt
         slight = height + doubt <= NEGLIGIBLE * tolerance
         clear = doubt <= CLEAR * height
-        harmless = doubt <= tolerance / 10  # Between the probes, noise may be somewhat larger.
+        harmless = doubt <= NEGLIGIBLE * tolerance
         matters = (clear | harmless) & ~slight
         # Growth at the last answer matters, however slight, and so does the last cut before it.
         answered, before = _farthest(distance, ~np.isnan(height)), height[:, :-1]
