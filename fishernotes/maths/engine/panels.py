@@ -226,11 +226,12 @@ def _survey(
         if np.isfinite(batch).any():
             answering = probes.add(batch)
 
+    # The integrand may be lost in noise before it fades, so look more closely past the last.
+    reach, following, _ = probes.last_that_matters(cuts, tolerance)
+    if np.isfinite(following).any():
+        closer = reach + (following - reach) * np.linspace(0, 1, CLOSER_PROBES + 2)[1:-1]
+        probes.add(np.where(np.isfinite(closer), closer, np.nan))
     reach, following, faded = probes.last_that_matters(cuts, tolerance)
-    if (lost := ~faded & np.isfinite(following)).any():  # Find more closely where that happens.
-        shares = np.linspace(0, 1, CLOSER_PROBES + 2)[1:-1]
-        probes.add(np.where(lost, reach + (following - reach) * shares, np.nan))
-        reach, following, faded = probes.last_that_matters(cuts, tolerance)
     reach = np.where(faded, following, np.maximum(reach, regular[:, 1:2] / 2))
     width = np.where(faded, np.nan, np.minimum(reach / (SHELLS + 2), WIDEST_SHELL))
     shells = reach - width * np.arange(SHELLS, -1, -1)
