@@ -55,6 +55,11 @@ class Logistic(stats.rv_continuous):
         return special.expit(x) * (1 - special.expit(x))
 
 
+class OneSided(stats.rv_continuous):
+    def _pdf(self, x):
+        return np.where(x > 0, np.exp(-np.abs(x)), 0)
+
+
 def against_spike(m, s):
     x = m + s * np.linspace(-12, 12, 4001)
     return -log(0.9) - np.trapezoid(norm.pdf(x) * np.log1p(norm.pdf(x, m, s) / norm.pdf(x) / 9), x)
@@ -111,6 +116,13 @@ FINITE = {
     "q vanishes at the edges": (uniform(), beta(2, 2), 2 - log(6)),
     "separated modes": (Mixture([Normal(), Normal() + 100]), Normal(), 2500 - log(2)),
     "q has mass elsewhere": (Normal(), Mixture([Normal(), Normal() + 100]), log(2)),
+    "p's first bin is empty": (histogram([0, 1]), uniform(0.5, 1), log(2)),
+    "p's own formula stops short": (OneSided()(), expon(scale=2), log(2) - 0.5),
+    "angles": (
+        stats.vonmises(2),
+        stats.vonmises(2, loc=1),
+        2 * special.i1(2) / special.i0(2) * (1 - np.cos(1)),
+    ),
     "a certainty": (bernoulli(0), bernoulli(0.5), log(2)),
     "a long discrete tail": (geom(0.01), geom(0.9), log(0.01 / 0.9) + 99 * log(9.9)),
     "tables": (table([0, 1, 2], [0, 0.5, 0.5]), table([1, 2, 3], [0.25, 0.25, 0.5]), log(2)),
@@ -141,6 +153,8 @@ INFINITE = {
     "a remote discrete tail": (poisson(2), binom(1000, 0.002)),
     "no discrete mean": (zipf(1.5), geom(0.5)),
     "a missing value": (binom(2, 0.5), table([0, 1, 2], [0.5, 0, 0.5])),
+    "a long tail against one value": (zipf(2.5), poisson(0)),
+    "level up to an overflow": (laplace(0.2), stats.gumbel_r()),
     "a certain q": (bernoulli(0.5), bernoulli(1)),
 }
 
@@ -185,6 +199,8 @@ def test_each_formula_agrees_with_the_general_route(p, q, monkeypatch):
         (norm(), norm(0, -1), ValueError, "q has a parameter"),
         (norm([0, 1]), norm([0, 1, 2]), ValueError, "mismatched lengths"),
         (norm(), stats.hypsecant(1000), ValueError, "underflow"),
+        (gamma(0.5), stats.gompertz(1), ValueError, "overflow"),
+        (norm(), Spiked()(1.1, 1e-7), ValueError, "too narrow"),
         (norm, norm(), TypeError, "a family"),
         ([0.5, 0.5], [0.2, 0.8], TypeError, "expected a SciPy distribution"),
     ],
@@ -217,3 +233,11 @@ def test_underflow_in_a_q_without_quantiles_is_not_a_zero():
     assert fn.kl_divergence(geom([0.1]), stats.logser(0.3)) == pytest.approx(plain)
     with pytest.raises(ValueError, match="underflow"):
         fn.kl_divergence(geom(0.02), stats.logser(0.3))
+
+
+def test_a_tail_that_still_matters_where_log_q_overflows_is_refused():
+    truth = 1 / (1 - 0.9**2) - 1 - log(1.8)
+    assert fn.kl_divergence(laplace(0, 0.9), stats.gumbel_r()) == pytest.approx(truth, rel=1e-9)
+    for scale in 0.99, 0.999:
+        with pytest.raises(ValueError, match="overflow"):
+            fn.kl_divergence(laplace(0, scale), stats.gumbel_r())
