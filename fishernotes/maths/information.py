@@ -172,7 +172,7 @@ def scores(model: Function, data: Any, /, **parameters: ArrayLike | Marked) -> A
     checked, (point,), _ = prepare(model, parameters, grids=False, wary=True)
     likelihood = Likelihood(checked, data)
     likelihood.check_regular(point)
-    return likelihood.scores(point, np.eye(len(point)), strict=True)[0]
+    return likelihood.scores(point, np.eye(len(point)))
 
 
 def accurate(matrices: Matrices, model: Model, points: Array) -> Matrices:

@@ -1,18 +1,22 @@
-"""Maximum likelihood by Fisher scoring, or the reason that there is no estimate."""
+"""Maximum likelihood by Fisher scoring, or the reason that there is no estimate.
 
-from contextlib import suppress
+Lengths here are in standard errors, so that units do not matter. The rows of `axes` are k
+uncorrelated steps of that length: AᵀA = I⁻¹. The `slopes` of the log-likelihood along them are AS,
+so the scoring step I⁻¹S is `slopes @ axes`.
+"""
+
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize
 
 from .bounds import cramer_rao
-from .engine import ACCURACY, Array, diagonal
+from .engine import ACCURACY, Array, relative
 from .engine.chain import measure
-from .engine.likelihood import Likelihood
+from .engine.features import quantiles
+from .engine.likelihood import ROUGH, Likelihood
 from .engine.matrices import Matrices
 from .engine.model import Function, Marked, Model, keywords, prepare
 from .engine.tables import Cells, Table
@@ -20,11 +24,20 @@ from .errors import NotAccurateError, NotRegularError
 from .information import named
 from .results import Information
 
-MAX_STEPS, MAX_RETREATS, MEMORY, DAMPING = 200, 6, 10, (1e-4, 1e-2, 1.0)
-NUDGE, PRECISION = 1e-3, 1e-7  # in standard errors, as all lengths are here
-SLIGHT, ROUNDING = NUDGE**2, 1e-14  # a gain that is not worth a search; a relative error
-DIFFERENCES: dict[str, Any] = {"step": np.array([NUDGE]), "floor": 1, "tolerance": PRECISION}
-STEADY = 2  # A nudge multiplies a standard error by more than this only at an edge.
+MAX_STEPS = 1000  # in one climb. A smooth peak takes about ten, and one made of kinks hundreds.
+MAX_CLIMBS = 5  # after the first, to confirm where it ended
+ROUNDING = 1e-14  # the relative error of a log-likelihood
+GOLDSTEIN = 0.25  # A step must gain from this share to 1 minus it of what its slope promised.
+FAR = 0.02  # A step that gains this much for each observation has changed the information ...
+MOST_CHANGE = 10  # ... and is too long if it has changed a standard error by this factor.
+NUDGE = 0.01  # the distance from a peak at which it is tested
+SAME_HEIGHT = 1e-6  # Two climbs whose log-likelihoods are this close have found one peak.
+CLIFF = 1  # The log-likelihood drops this much within a nudge only beside an edge ...
+LEVEL, DISTANT = 1e-3, 10  # ... and this little, so far away on both sides, only on a plateau.
+NEIGHBOURHOODS = 1e-3, 1e-5  # A corner shows in both; a curve or rounding, in only one.
+STRAIGHT = 1e-3  # the relative change of slope that makes a corner
+PROBES = np.array([0.31, 0.73])  # quantiles at which a density is unlikely to have its own kink
+DUST = 1e-7  # An estimate so near zero is shown as zero.
 
 
 class Iteration(NamedTuple):
@@ -65,9 +78,10 @@ class Fit(Table):
     def _table(self) -> Cells:
         info, height = self.information, self.log_likelihood
         title = f"Maximum likelihood fit (n = {info.observations:,}), log-likelihood {height:.6g}"
-        title += ", errors from the observed information" * (info.kind == "observed")
+        if info.kind == "observed":
+            title += ", errors from the observed information"
         values, errors = np.array(list(info.at.values())), self.standard_errors
-        values[np.abs(values) < PRECISION * errors] = 0
+        values[np.abs(values) < DUST * errors] = 0
         return title, self.names, ["estimate", "standard error"], np.column_stack([values, errors])
 
 
@@ -77,9 +91,10 @@ def fisher_scoring(model: Function, data: Any, /, **start: ArrayLike | Marked) -
 
     .. math:: \theta \leftarrow \theta + I_n(\theta)^{-1} S_n(\theta)
 
-    Sₙ is the sample's score and Iₙ its expected information. A step is shortened, lengthened,
-    damped or bent where that climbs higher, and the peak is confirmed by a second climb from beside
-    it. It is a local maximum: if there may be several, compare fits from several starts.
+    Sₙ is the sample's score and Iₙ its expected information. A line search sets the length of each
+    step. Near the peak, Iₙ is not taken afresh, but corrected by the curvature met on the way
+    (BFGS), which also serves at the kinks of a Laplace likelihood (Lewis and Overton, 2013). The
+    estimate is a local maximum: if there may be several, compare fits from several starts.
 
     The standard errors come from the expected information, as in R's ``glm``, or from the observed
     if the data are censored. A normal scale is estimated with divisor n, so a curve with k
@@ -94,6 +109,9 @@ def fisher_scoring(model: Function, data: Any, /, **start: ArrayLike | Marked) -
 
     Raises
     ------
+    NotRegularError
+        If the estimate is at a corner of the model, as when a broken stick's knot falls on an
+        observation.
     ValueError
         If the data are separated, the maximum is on the boundary of the parameter space, or the
         climb does not converge; and as `information` and `cramer_rao` do. The message says which.
@@ -109,169 +127,244 @@ def fisher_scoring(model: Function, data: Any, /, **start: ArrayLike | Marked) -
     scale   1.41421        0.447214
     """
     checked, (point,), _ = prepare(model, start, grids=False)
-    hill = _Hill(Likelihood(checked, data), point)
-    top = (path := hill.peak(point))[-1]
-    try:
-        bound = cramer_rao(info := hill.information(top))
-    except ValueError as error:  # Censored data can level off where uncensored ones would not.
-        if isinstance(error, NotRegularError) or not hill.likelihood.censored:
-            raise
-        raise hill.edge(path) from error
-    if info.kind == "observed":  # `peak` judged the edge by errors that left out the censoring.
-        nudges = NUDGE * bound.covariance / bound.standard_errors[:, None]
-        if any(top.height - hill.height(top.point + n) > 10 * SLIGHT for n in (*nudges, *-nudges)):
-            raise hill.edge(path)
-    steps = tuple(Iteration(_by_name(checked, place.point), place.height) for place in path)
-    errors, estimate = bound.standard_errors, _by_name(checked, top.point)
-    return Fit(estimate, errors, bound.covariance, info, top.height, steps, bound.error)
+    path, confirmed = _find_peak(_Place(_Sample(checked, data, point), point))
+    top = path[-1]
+    information = _information_at_peak(path)
+    if not confirmed:
+        raise ValueError(
+            f"the fit did not converge: after {len(path) - 1} steps, there is no peak at "
+            f"{checked.describe(top.point)}. Start nearer to the data, or reparametrise"
+        )
+    bound = cramer_rao(information)
+    return Fit(
+        estimate=_by_name(checked, top.point),
+        standard_errors=bound.standard_errors,
+        covariance=bound.covariance,
+        information=information,
+        log_likelihood=top.height,
+        iterations=tuple(Iteration(_by_name(checked, at.point), at.height) for at in path),
+        error=bound.error,
+    )
 
 
 def _by_name(model: Model, point: Array) -> dict[str, Any]:
-    return {n: v.copy() if v.ndim else float(v) for n, v in keywords(model.shapes, point).items()}
+    values = keywords(model.shapes, point)
+    return {name: value.copy() if value.ndim else float(value) for name, value in values.items()}
 
 
-class _Place(NamedTuple):
-    point: Array
-    height: float  # the log-likelihood
-    noise: float
-    information: Matrices
-    axes: Array  # Its rows are uncorrelated steps of one standard error. Blind ones are left out.
-    dual: Array  # `dual @ step` is a step's length along each axis.
+class _Sample(Likelihood):
+    """Data to be fitted. If they are censored, the information of exact data steers the climb."""
+
+    def __init__(self, model: Model, data: Any, start: Array) -> None:
+        super().__init__(model, data)
+        self.uncensored = model
+        if model.first.censored:
+            self.uncensored = Model(lambda **at: model.function(**at).whole, model.shapes, start)
+
+    def expected(self, point: Array, axes: Array | None = None, lenient: bool = False) -> Matrices:
+        once = measure(self.uncensored, point[None], axes, lenient).reshape(())
+        return once * (self.size / self.model.first.size)
 
 
-class _Hill:
-    def __init__(self, likelihood: Likelihood, start: Array) -> None:
-        self.likelihood, self.model = likelihood, (model := likelihood.model)
-        self.repeats = likelihood.size / model.first.size
-        if model.first.censored:  # The information of uncensored data is enough to steer by.
-            self.model = Model(lambda **at: model.function(**at).whole, model.shapes, start)
+class _Place:
+    """A point and its `height`, the log-likelihood. The information is found only if asked for."""
 
-    def height(self, point: Array) -> float:
-        return total if np.isfinite(total := float(self.likelihood.terms(point).sum())) else -np.inf
+    def __init__(self, sample: _Sample, point: Array) -> None:
+        self.sample, self.point = sample, point
+        self.height = sample.total(point)
+        self.rounding = ROUNDING * (sample.size + abs(self.height))
 
-    def place(self, point: Array, lenient: bool = True) -> _Place:
-        info = measure(self.model, point[None], lenient=lenient).reshape(()) * self.repeats
-        root = info.inverse().root if np.isfinite(info.matrix).all() else 0 * np.diag(point)
-        collapsed = root.any(axis=1) & (np.linalg.norm(root, axis=1) < ROUNDING * np.abs(point))
-        axes, height = root.T[root.any(axis=0) & ~collapsed.any()], self.height(point)
-        noise = ROUNDING * (self.likelihood.size + abs(height))
-        return _Place(point, height, noise, info, axes, axes @ info.root.T @ info.root)
+    def moved(self, step: Array) -> "_Place":
+        return _Place(self.sample, self.point + step)
 
-    def along(self, here: _Place, step: Array) -> tuple[float, Array]:
-        """The gain and the step, after halving or doubling it for as long as that pays."""
-        gain = self.height(here.point + step) - here.height
-        # Doubling must nearly double the gain, or it would leap far out onto a plateau.
-        while gain > 0 and (more := self.height(here.point + 2 * step) - here.height) > 1.5 * gain:
-            gain, step = more, 2 * step
-        while np.isfinite(step).all() and (here.point + step != here.point).any():
-            half = self.height(here.point + step / 2) - here.height
-            if half <= gain + here.noise and gain > -here.noise:
-                break
-            gain, step = half, step / 2
-        return gain, step
+    def drops(self, step: Array) -> list[float]:
+        """How much lower it is on either side."""
+        return [self.height - self.moved(sign * step).height for sign in (1, -1)]
 
-    def simplex(self, here: _Place) -> tuple[float, Array]:
-        """The same from Nelder and Mead's (1965) search, which needs no slope: for kinks."""
-        k, point = len(here.point), here.point
-        axes = here.axes if len(here.axes) == k else np.diag(point + (point == 0))
-        options = {"initial_simplex": np.eye(k + 1, k, -1) / 4, "xatol": PRECISION}
-        found = optimize.minimize(
-            lambda z: -self.height(point + z @ axes), 0 * point, (), "Nelder-Mead", options=options
+    def is_far_above(self, other: "_Place") -> bool:
+        return self.height - other.height > FAR * self.sample.size
+
+    @cached_property
+    def information(self) -> Matrices:
+        return self.sample.expected(self.point, lenient=True)
+
+    @cached_property
+    def axes(self) -> Array | None:
+        return _axes(self.information)
+
+    def steering(self) -> Array:
+        """The axes or, where the information gives none, the sizes of the parameters."""
+        return np.diag(np.where(self.point == 0, 1, self.point)) if self.axes is None else self.axes
+
+
+def _axes(information: Matrices) -> Array | None:
+    """None unless the information is finite, and positive in every direction."""
+    if information.indefinite or not np.isfinite(information.matrix).all():
+        return None
+    inverse = information.inverse()
+    return None if inverse.blind.any() else inverse.root.T
+
+
+def _find_peak(start: _Place) -> tuple[list[_Place], bool]:
+    """The way to a peak, and whether a climb from a nudge away came back to it.
+
+    That climb leads off a minimum, a saddle, or a kink at which the first one stuck.
+    """
+    path = _climb(start, start.steering())
+    random = np.random.default_rng(1)  # Any direction will do that shares no symmetry of the model.
+    for _ in range(MAX_CLIMBS):
+        if len(path) > MAX_STEPS:
+            break
+        top, axes = path[-1], path[-1].steering()
+        direction = random.normal(size=len(axes))
+        again = _climb(top.moved(NUDGE * direction / np.linalg.norm(direction) @ axes), axes)
+        path += [place for place in again if place.height > top.height + top.rounding]
+        if abs(again[-1].height - top.height) < SAME_HEIGHT:
+            # What is left of the nudge points along the ground that is most nearly level.
+            left = again[-1].point - top.point
+            length = np.linalg.norm(np.linalg.solve(axes.T, left))
+            return path, length == 0 or not abs(sum(top.drops(DISTANT * left / length))) < LEVEL
+    return path, False
+
+
+def _climb(here: _Place, axes: Array) -> list[_Place]:
+    """The places visited, until what is left to gain is lost in rounding."""
+    path, sample = [here], here.sample
+    slopes = sample.slopes(here.point, here.height, axes)
+    while len(path) <= MAX_STEPS and np.isfinite(slopes).all():
+        promise = float(slopes @ slopes)  # SᵀI⁻¹S, which is twice the gain to expect
+        if promise <= here.rounding:  # No gain would show, but the step still adds digits.
+            last = here.moved(slopes @ axes)
+            return [*path, last] if last.height > here.height - here.rounding else path
+        there, share = _line_search(here, slopes @ axes, promise)
+        if there is here:
+            break
+        if there.is_far_above(here) and there.axes is not None:
+            axes, slopes = there.axes, sample.slopes(there.point, there.height, there.axes)
+        else:
+            step = share * slopes
+            after = sample.slopes(there.point, there.height, axes, np.linalg.norm(step))
+            correction = _bfgs(step, slopes, after)
+            axes, slopes = correction @ axes, correction @ after
+        here = there
+        path.append(here)
+    return path
+
+
+def _line_search(here: _Place, step: Array, promise: float) -> tuple[_Place, float]:
+    """A share of the step that meets Goldstein's conditions, by doubling and then bisection.
+
+    The share must be long enough for the slope to have fallen. So it crosses any kink that is in
+    the way, and BFGS learns of it. Only an obstacle excuses a shorter one.
+    """
+    best, too_short, too_long, share, obstacle = here, 0.0, np.inf, 1.0, False
+    while share < too_long and (share - too_short) * promise > here.rounding:
+        there = here.moved(share * step)
+        kept = (there.height - here.height) / (share * promise)
+        if there.height == -np.inf or (kept >= GOLDSTEIN and _outruns_information(here, there)):
+            too_long, obstacle = share, True
+        elif kept < GOLDSTEIN:
+            too_long = share
+        elif kept > 1 - GOLDSTEIN and not obstacle:
+            best, too_short = there, share
+        else:
+            return there, share
+        share = min(2 * share, (too_short + too_long) / 2)
+    return best, too_short
+
+
+def _outruns_information(here: _Place, there: _Place) -> bool:
+    """Such a step may be higher, but is apt to have leapt a pole or landed on a plateau."""
+    if not there.is_far_above(here) or here.axes is None:
+        return False
+    if there.axes is None:
+        return True
+    ratios = np.linalg.norm(there.axes, axis=0) / np.linalg.norm(here.axes, axis=0)
+    return bool(max(ratios.max(), 1 / ratios.min()) > MOST_CHANGE)
+
+
+def _bfgs(step: Array, before: Array, after: Array) -> Array:
+    """M, such that the axes MA would have foreseen these slopes before and after this step.
+
+    With s for the step and y for the fall in the slopes, MᵀM is the BFGS update of the identity,
+    (1 − syᵀ/sᵀy)(1 − ysᵀ/sᵀy) + ssᵀ/sᵀy. There is none unless the slope has clearly fallen.
+    """
+    fall, identity = before - after, np.eye(len(step))
+    curvature = step @ fall
+    if not curvature > ROUGH * step @ before:
+        return identity
+    return identity - np.outer(fall / curvature - step / np.sqrt(curvature * step @ step), step)
+
+
+def _information_at_peak(path: list[_Place]) -> Information:
+    """The information where the path ends, unless standard errors would mean nothing there."""
+    top = path[-1]
+    sample, model = top.sample, top.sample.model
+
+    def result(matrices: Matrices) -> Information:
+        kind = "observed" if sample.censored else "expected"
+        return named(matrices, model, top.point[None], (), sample.size, kind)
+
+    if top.axes is None:
+        matrices = sample.expected(top.point)  # This raises if the model is not regular,
+        if all(place.axes is None for place in path[:2]):
+            cramer_rao(result(matrices))  # and this if it never was identified.
+        raise _edge(path)
+    matrices = top.information
+    if sample.censored:
+        try:
+            matrices = sample.curvature(top.point)
+        except NotAccurateError as error:  # It has faded away, as when no event was seen.
+            raise _edge(path) from error
+    elif matrices.inverse().error > ACCURACY:  # Collinear parameters keep more digits this way.
+        along = sample.expected(top.point, top.axes)
+        back = np.asarray(np.linalg.inv(top.axes).T)
+        matrices = Matrices.of(along.matrix, along.error).through(back)
+    axes = _axes(matrices)
+    if axes is None or any(max(top.drops(NUDGE * axis)) > CLIFF for axis in axes):
+        raise _edge(path)
+    if (np.linalg.norm(axes, axis=0) < ROUNDING * np.abs(top.point)).any():  # a perfect fit
+        raise _edge(path)
+    if any(_has_corner(sample.uncensored, top.point, axis) for axis in axes):
+        raise NotRegularError(
+            f"the estimate is at a corner of the model ({model.describe(top.point)}), which is not "
+            "differentiable there, so standard errors mean nothing. Fix the parameter that is at "
+            "the corner in a lambda, or round the corner off"
         )
-        return -found.fun - here.height, found.x @ axes
+    return result(matrices)
 
-    def climb(self, here: _Place) -> list[_Place]:
-        """The places visited, until nothing nearby is higher or the steps run out."""
-        path, scores = [here], []
-        while len(path) <= MAX_STEPS:
-            gain, promise = 0.0, np.inf
-            with suppress(NotRegularError):  # At a kink there is no score.
-                each, _ = self.likelihood.scores(here.point, here.axes, **DIFFERENCES)
-                scores.append((here.point, score := each.sum(axis=0) @ here.dual))
-                if len(here.axes):
-                    promise = float(score @ (steps := _steps(path, scores[-MEMORY:]))[-1])
-                    gain, step = max((self.along(here, s) for s in steps), key=lambda g: g[0])
-            if gain <= max(here.noise, SLIGHT * min(promise, 1)):  # at the top, or at a kink
-                gain, step = (0, steps[-1]) if promise < SLIGHT else self.simplex(here)
-                if gain <= SLIGHT:
-                    last = self.place(here.point + step)
-                    return path + [last] * (last.height > here.height - SLIGHT)
-            # A step may leap to where the information is lost; if so, go less far.
-            trials = (self.place(here.point + step / 2**j) for j in range(MAX_RETREATS))
-            sound = (t for t in trials if len(t.axes) >= len(here.axes) and t.height > here.height)
-            if (here := next(sound, here)) is path[-1]:
-                with suppress(NotAccurateError):  # The higher ground may not be regular.
-                    self.place(here.point + step, lenient=False)
-                raise self.edge(path)
-            path.append(here)
-        return path
 
-    def peak(self, start: Array) -> list[_Place]:
-        """Climb, and then climb again from a nudge away, which leads off a saddle or a minimum."""
-        path = self.climb(self.place(start))
-        if all(len(place.axes) < len(start) for place in path):
-            self.place(path[-1].point, lenient=False)
-            cramer_rao(self.information(path[-1]))  # One of these two raises, and says why.
-        while len((top := path[-1]).axes) == len(start):
-            uneven = np.random.default_rng(1).normal(size=len(start))
-            nudge = NUDGE * uneven / np.linalg.norm(uneven) @ top.axes
-            beside = [self.place(top.point + sign * nudge) for sign in (1, -1)]
-            errors = np.array([np.linalg.norm(place.axes, axis=0) for place in (top, *beside)])
-            if (errors >= STEADY * errors.min(axis=0)).any():
-                break
-            if len(path) > MAX_STEPS:
-                raise ValueError(
-                    f"the fit did not converge: after {len(path) - 1} steps, it is still rising at "
-                    f"{self.model.describe(top.point)}. Start nearer to the data, or reparametrise"
-                )
-            again = self.climb(beside[0])
-            astray = np.linalg.norm(top.dual @ (again[-1].point - top.point)) > NUDGE / 10
-            if astray and again[-1].height <= top.height + SLIGHT:  # a flat top, or a plain
-                again = self.climb(self.place(top.point + self.simplex(top)[1]))
-            if again[-1].height <= top.height + SLIGHT:
-                return path
-            path += [place for place in again if place.height > top.height]
-        raise self.edge(path)
+def _has_corner(model: Model, point: Array, axis: Array) -> bool:
+    """Whether the distribution itself changes course. A kink in a Laplace density is harmless."""
+    dist = model(point)
+    for distance in NEIGHBOURHOODS:
+        points = point + np.outer([-distance, 0, distance], axis)
+        if model.kind and (dist.familiar or dist.event_shape):
+            course = model.coordinates(points) / dist.units().reshape(dist.size, -1)
+        else:
+            rows, x = np.arange(dist.size), quantiles(dist, PROBES)
+            course = np.array([model(each).log_density_at(rows, x) for each in points])
+        before, after = np.diff(course, axis=0)
+        if relative(np.abs(after - before).max(), np.abs([before, after]).max()) < STRAIGHT:
+            return False
+    return True
 
-    def information(self, top: _Place) -> Information:
-        """Taken again along its own axes if that helps, as it does for collinear parameters."""
-        size, model, at, info = self.likelihood.size, self.model, top.point[None], top.information
-        if self.likelihood.censored:
-            return named(self.likelihood.curvature(top.point), model, at, (), size, "observed")
-        if len(top.axes) == len(top.point) and info.inverse().error > ACCURACY:
-            white, back = measure(model, at, top.axes) * self.repeats, np.linalg.inv(top.axes)
-            info = Matrices.of(white.matrix, white.error).through(np.asarray(back.T))
-        return named(info, model, at, (), size)
 
-    def edge(self, path: list[_Place]) -> ValueError:
-        point, dist = path[-1].point, self.model.first
-        where = f"(stopped at {self.model.describe(point)})"
-        regression = dist.discrete and dist.size > 1 and np.ptp(self.likelihood.x) > 0
-        further = self.likelihood.terms(point + NUDGE * (point - path[0].point))
-        if regression and further.max() > -SLIGHT:  # NaN if the domain ends here
-            return ValueError(
-                "the data are separated, so there is no finite estimate. Some outcomes can be "
-                "predicted with certainty, and the likelihood rises for ever as the parameters "
-                f"grow {where}. Drop or merge the terms responsible, or use a prior"
-            )
+def _edge(path: list[_Place]) -> ValueError:
+    sample, point = path[-1].sample, path[-1].point
+    where = f"(stopped at {sample.model.describe(point)})"
+    dist = sample.model.first
+    regression = dist.discrete and dist.size > 1 and np.ptp(sample.x) > 0
+    further = sample.terms(point + NUDGE * (point - path[0].point))  # NaN if the domain ends
+    if regression and further.max() > -LEVEL:
         return ValueError(
-            "the estimate runs to the edge of the parameter space. The likelihood rises all the "
-            f"way to the boundary {where}, where standard errors mean nothing. Fit the simpler "
-            "model that lies there, or try another start in case of a peak elsewhere"
+            "the data are separated, so there is no finite estimate. Some outcomes can be "
+            "predicted with certainty, and the likelihood rises for ever as the parameters "
+            f"grow {where}. Drop or merge the terms responsible, or use a prior"
         )
-
-
-def _steps(path: list[_Place], scores: list[tuple[Array, Array]]) -> list[Array]:
-    """Candidates, of which the last is the scoring step bent to the curvature met on the way."""
-    (*_, info, axes, dual), score = path[-1], scores[-1][1]
-    slopes, inverse = axes @ score, np.eye(len(axes))
-    steps = [slopes @ axes]
-    if slopes @ slopes > 1 and len(score) > 1:  # Far off: one parameter alone; Marquardt (1963)
-        drag = axes * np.nanmax([diagonal(p.information.matrix) for p in path], axis=0) @ axes.T
-        steps += [*np.diag(score / diagonal(info.matrix))]
-        steps += [np.linalg.lstsq(inverse + d * drag, slopes)[0] @ axes for d in DAMPING]
-    for (before, old), (after, new) in pairwise(scores):  # BFGS (Nocedal and Wright, 2006, 6.17)
-        if (s := dual @ (after - before)) @ (y := axes @ (old - new)) > 0:
-            turn = np.eye(len(axes)) - np.outer(s, y) / (s @ y)
-            inverse = turn @ inverse @ turn.T + np.outer(s, s) / (s @ y)
-    return [*steps, inverse @ slopes @ axes]
+    return ValueError(
+        "the estimate runs to the edge of the parameter space. The likelihood rises all the "
+        f"way to the boundary {where}, where standard errors mean nothing. Fit the simpler "
+        "model that lies there, or try another start in case of a peak elsewhere. A corner of the "
+        "model, as from `abs` or `np.clip`, is such a boundary too"
+    )

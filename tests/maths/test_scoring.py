@@ -63,14 +63,26 @@ def test_theophylline_matches_r(start):
     assert errors == pytest.approx([0.1709, 0.1728, 0.1273], abs=1e-4)
 
 
-@pytest.mark.parametrize("start", [(1, 1, 1), (1, 10, 1000), (2e4, 9, 0.06), (9, 7, 2)])
+SUBSTRATE = 2.0 ** (X - 6)
+RATE = 200 * SUBSTRATE / (0.07 + SUBSTRATE) + np.random.default_rng(4).normal(0, 8, 8)
+
+
+def saturating(v, k, s):
+    return stats.norm(v * SUBSTRATE / (k + SUBSTRATE), s)
+
+
+@pytest.mark.parametrize("start", [(1, 1, 1), (2e4, 9, 0.06), (9, 7, 2)])
 def test_a_saturating_curve_from_a_start_that_is_far_off(start):
-    x = 2.0 ** (X - 6)
-    data = 200 * x / (0.07 + x) + np.random.default_rng(4).normal(0, 8, 8)
-    best, _ = optimize.curve_fit(lambda x, v, k: v * x / (k + x), x, data, [200, 0.07])
-    guess = dict(zip("vks", start, strict=True))
-    fit = fn.fisher_scoring(lambda v, k, s: stats.norm(v * x / (k + x), s), data, **guess)
+    best, _ = optimize.curve_fit(lambda x, v, k: v * x / (k + x), SUBSTRATE, RATE, [200, 0.07])
+    fit = fn.fisher_scoring(saturating, RATE, **dict(zip("vks", start, strict=True)))
     assert values(fit)[:2] == pytest.approx(best, rel=1e-4)
+
+
+def test_a_wild_start_is_refused_with_a_remedy():
+    with pytest.raises(ValueError, match="try another start"):
+        fn.fisher_scoring(saturating, RATE, v=1, k=10, s=1000)
+    with pytest.raises(ValueError, match=r"did not converge.*Start nearer"):
+        fn.fisher_scoring(stats.cauchy, [-3, 3], loc=1e10)
 
 
 @pytest.mark.parametrize("unit", [1e-9, 1, 1e9])
@@ -173,7 +185,7 @@ def test_every_step_climbs():
     assert (np.diff(heights) > -1e-10).all()
 
 
-@pytest.mark.parametrize("start", [0, 0.01, -50, 1e6, 1e10])
+@pytest.mark.parametrize("start", [0, 0.01, -50, 1e6])
 def test_a_minimum_is_never_the_estimate(start):
     fit = fn.fisher_scoring(stats.cauchy, [-3, 3], loc=start)
     assert abs(fit.estimate["loc"]) == pytest.approx(np.sqrt(8))
