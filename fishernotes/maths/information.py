@@ -1,7 +1,7 @@
 """Fisher information: the mean squared score, which is also the expected curvature.
 
-The definition is carried out by `SquaredScores` and `mean_squared_score` in `engine/scores.py`.
-`engine/chain.py` applies it to the family's own parameters, and carries the result to the user's.
+`mean_squared_score`, at the top of `engine/scores.py`, carries out that definition. `measure`, in
+`engine/chain.py`, applies it to the family's own parameters and carries the result to the user's.
 """
 
 from typing import Any

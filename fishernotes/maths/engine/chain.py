@@ -6,13 +6,14 @@ takes the mean squared score in θ itself. Nothing here refuses a result for its
 function judges that against the whole of what it computes.
 """
 
-from typing import NamedTuple
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..errors import NotAccurateError, NotRegularError
 from . import ACCURACY, BATCH, EPS, TINY, Array, Index, Mask, diagonal, entry_sizes, relative
-from .differences import OFFSETS, differentiate
+from .differences import OFFSETS, Derivative, differentiate
 from .distributions import Categories, Classic, Distribution, Multinormal
 from .formulas import by_formula
 from .matrices import Matrices, square_root, triangle
@@ -32,22 +33,23 @@ def measure(
     These are (d, k), or (n, d, k) for a set at each point. If `lenient`, a point that would be
     refused gets a matrix of NaN.
     """
-    directions = np.eye(points.shape[1]) if directions is None else directions
+    count, k = points.shape
+    directions = np.eye(k) if directions is None else directions
     d = directions.shape[-2]
-    directions = np.broadcast_to(directions, (len(points), d, points.shape[1]))
-    parts = min(len(points), 1 + len(points) * model.first.size * d // BATCH)
+    directions = np.broadcast_to(directions, (count, d, k))
+    parts = min(count, 1 + count * model.first.size * d // BATCH)
     if parts == 1:
         try:
             return _measure(model, points, directions)
         except ValueError as error:
-            if len(points) == 1 and lenient:
-                blank = np.full((1, d, d), np.nan)
-                return Matrices(blank, blank, blank, blank[:, :1], blank)
-            if len(points) == 1 and isinstance(error, NotRegularError | NotAccurateError):
+            if count > 1:
+                parts = min(count, PARTS)
+            elif lenient:
+                return Matrices.unknown(d)
+            elif isinstance(error, NotRegularError | NotAccurateError):
                 raise type(error)(f"{error}. (At {model.describe(points[0])}.)") from None
-            if len(points) == 1:
+            else:
                 raise
-        parts = min(len(points), PARTS)
     each = zip(np.array_split(points, parts), np.array_split(directions, parts), strict=True)
     return Matrices.join([measure(model, *part, lenient) for part in each])
 
@@ -55,8 +57,7 @@ def measure(
 def _measure(model: Model, points: Array, directions: Array) -> Matrices:
     if model.kind is not None:
         dist = model.first.at(model.coordinates(points))
-        if (valid := dist.valid()).any() and not valid.all() and len(points) > 1:
-            raise ValueError("some points are outside the domain")  # `measure` will find which.
+        valid = dist.valid()
         if valid.all():
             try:
                 return _chain_rule(dist, _jacobian(model, points, directions, dist))
@@ -64,6 +65,8 @@ def _measure(model: Model, points: Array, directions: Array) -> Matrices:
                 # The model may hold still an edge that each of the family's parameters would move.
                 if model.is_family or not isinstance(dist, Classic) or len(points) > 1:
                     raise
+        elif valid.any() and len(points) > 1:
+            raise ValueError("some points are outside the domain")  # `measure` will find which.
     return Matrices.join([_directly(model, *at) for at in zip(points, directions, strict=True)])
 
 
@@ -74,13 +77,12 @@ def measure_or_redo(model: Model, points: Array) -> Matrices:
     # With no digit left, or at an edge, the cause is another, which the direct route would hide.
     for at in np.flatnonzero((lost > ACCURACY / 2) & (lost < 1) & (not model.is_family)):
         if model.kind and (model(points[at]).room() > np.sqrt(EPS)).all():
-            again = _directly(model, points[at], np.eye(points.shape[1]))
-            for ours, theirs in zip(result.fields(), again.fields(), strict=True):
-                ours[at] = theirs[0]
+            result[at] = _directly(model, points[at], np.eye(points.shape[1]))[0]
     return result
 
 
 def _directly(model: Model, point: Array, directions: Array) -> Matrices:
+    """The mean squared score in the user's own parameters, added up over the observations."""
     dist = model(point)
     if dist.event_shape:
         raise not_differentiable(model.names[0])
@@ -98,94 +100,102 @@ class Jacobian(NamedTuple):
 
     value: Array
     error: Array
-    moving: Mask
-    """(coordinates,): which of them move at all."""
-    on_edge: Mask
-    """(points, observations, coordinates): where no digit tells one from the end of its domain."""
-    edge_speed: Array
-    """There, how fast the square root of its distance from that end may be moving."""
-    names: list[str]
+    moving: Mask  # (coordinates,): which of them move at all
+    on_edge: Mask  # (points, observations, coordinates): no digit tells it from its domain's end
+    edge_speed: Array  # there, how fast the square root of its distance from the end may be moving
+    names: list[str]  # of the parameter that each direction moves most
+
+
+def _differences(model: Model, points: Array, directions: Array, dist: Distribution) -> Derivative:
+    """The slopes of the coordinates, in a row for each point and direction."""
+    count, d, k = directions.shape
+    starts, directions = points.repeat(d, axis=0), directions.reshape(-1, k)
+    centre, units = (part.reshape(count, -1) for part in (dist.coordinates(), dist.units()))
+
+    def slopes(rows: Index) -> Derivative:
+        def moved(index: Index, shifts: Array) -> Array:
+            trial = starts[rows[index]] + shifts[..., None] * directions[rows[index]]
+            return model.coordinates(trial.reshape(-1, k)).reshape(*shifts.shape, -1)
+
+        origin, at = origin_along(starts[rows], directions[rows]), rows // d
+        return differentiate(moved, origin, centre[at], units=units[at], wary=model.wary)
+
+    batches = np.array_split(np.arange(count * d), min(count * d, 1 + centre.size * d // BATCH))
+    return Derivative._make(map(np.concatenate, zip(*map(slopes, batches), strict=True)))
 
 
 def _jacobian(model: Model, points: Array, directions: Array, dist: Distribution) -> Jacobian:
-    centre, room = dist.coordinates(), dist.room()
     names = [model.names[j] for j in np.abs(directions[0]).argmax(axis=1)]
-    shape = *directions.shape[:2], *centre.shape[1:]
-    value, error, change, noise = np.zeros((4, *shape))
-    origin, step = origin_along(points[:, None], directions), np.ones(shape[:2])
-    if model.is_family and isinstance(dist, Classic):
-        value += directions[:, :, None, [model.names.index(name) for name in dist.given]]
-        change = np.abs(value)
+    room = dist.room()
+    shape = *directions.shape[:2], *room.shape[1:]
+    if model.is_family and isinstance(dist, Classic):  # The parameters are the coordinates.
+        value = directions[:, :, None, [model.names.index(name) for name in dist.given]]
+        error, noise, change, step = 0 * value, 0 * value, np.abs(value), np.ones(())
     else:
-        units, pairs = dist.units(), np.argwhere(step)
-        batches = min(len(pairs), 1 + len(pairs) * centre[0].size // BATCH)
-        for i, j in (batch.T for batch in np.array_split(pairs, batches)):
-
-            def moved(index: Index, shifts: Array, i: Index = i, j: Index = j) -> Array:
-                trial = points[i[index]] + shifts[..., None] * directions[i[index], j[index]]
-                return model.coordinates(trial.reshape(-1, points.shape[1])).reshape(
-                    *shifts.shape, -1
-                )
-
-            start, scale = (part[i].reshape(len(i), -1) for part in (centre, units))
-            found = differentiate(moved, origin[i, j], start, units=scale, wary=model.wary)
-            if found.corner.any():
-                raise not_differentiable(names[j[found.corner.argmax()]])
-            parts = found.value, found.error, found.noise, found.change
-            for whole, part in zip((value, error, noise, change), parts, strict=True):
-                whole[i, j] = part.reshape(len(i), *shape[2:])
-            step[i, j] = found.step
+        found = _differences(model, points, directions, dist)
+        if found.corner.any():
+            raise not_differentiable(names[found.corner.argmax() % len(names)])
+        value, error, noise, change = (part.reshape(shape) for part in found[:4])
+        step = found.step.reshape(*shape[:2], 1, 1)
 
     # A coordinate that is still counts only if nothing moved, and rounding may be the reason.
     flat = ~change.any(axis=(2, 3), keepdims=True)
-    moves = ((change > 0) | (flat & (error > 0))).any(axis=2, keepdims=True)
-    error, noise = error * moves, noise * moves
-    # At an edge, as for a Poisson mean of 0, I(φ) is infinite and JᵀIJ has no meaning. A mean of θ
-    # at θ = 0 leaves the domain, so is not regular. A mean of θ², or a chance that has rounded to
-    # 1, only touches the edge: it is left out, and what it may hold is counted as an error.
-    on_edge = (room <= noise.max(axis=1) + TINY) & moves.any(axis=(0, 1))
-    size, edge = np.abs(value), on_edge[:, None]
-    # On the edge, as opposed to so near it that the difference was rounded away:
-    exact = (origin == 0)[..., None, None] | (size * origin[..., None, None] > CLEARLY * noise)
-    if (leaves := edge & exact & (room[:, None] == 0) & (size > CLEARLY * error)).any():
-        raise not_differentiable(names[leaves.any(axis=(0, 2, 3)).argmax()])
-    speed = np.sqrt(change + noise) / (OFFSETS[-1] * step[..., None, None]) if edge.any() else size
+    moves = np.asarray(((change > 0) | (flat & (error > 0))).any(axis=2, keepdims=True))
+    moving = np.asarray(moves.any(axis=(0, 1, 2)))
+    error *= moves
+    noise *= moves
     # Information grows towards an edge, so noise in the coordinate itself is an error too.
-    error = np.where(edge, 0, error + np.nan_to_num(size * noise / room[:, None]))
-    return Jacobian(value, error, moves.any(axis=(0, 1, 2)), on_edge, speed * edge, names)
+    total_error = error + np.nan_to_num(np.abs(value) * noise / room[:, None])
+    on_edge = (room <= noise.max(axis=1) + TINY) & moving
+    speed = np.zeros(())
+    if on_edge.any():
+        # There, as for a Poisson mean of 0, I(φ) is infinite and JᵀIJ has no meaning. A mean of θ
+        # at θ = 0 leaves the domain, so is not regular. A mean of θ², or a chance that has rounded
+        # to 1, only touches the edge: it is left out, and what it may hold counts as an error.
+        edge, origin = on_edge[:, None], origin_along(points[:, None], directions)[..., None, None]
+        unrounded = (origin == 0) | (np.abs(value) * origin > CLEARLY * noise)
+        leaves = edge & unrounded & (room[:, None] == 0) & (np.abs(value) > CLEARLY * error)
+        if leaves.any():
+            raise not_differentiable(names[leaves.any(axis=(0, 2, 3)).argmax()])
+        speed = edge * np.sqrt(change + noise) / (OFFSETS[-1] * step)
+        total_error = np.where(edge, 0, total_error)
+    return Jacobian(value, total_error, moving, on_edge, speed, names)
 
 
 def _chain_rule(dist: Distribution, jacobian: Jacobian) -> Matrices:
+    value, error, moving, on_edge, _, names = jacobian
     if isinstance(dist, Multinormal):
-        value, error = dist.whitened(jacobian.value, jacobian.error)
+        value, error = dist.whitened(value, error)
         return _add_up(value[..., None], error[..., None], np.ones((1, 1, 1, 1)), EPS)
-    value, error, moving, on_edge, speed, names = jacobian
-    dropped = np.asarray(on_edge.any(axis=2))
     if isinstance(dist, Categories):  # Each count is a Poisson's, and their total tells nothing.
         if moving[-1]:
             raise not_differentiable(names[value[..., -1].any(axis=(0, 2)).argmax()])
-        trials, count = dist.trials[..., None], value.shape[:2]
-        family = np.where(on_edge[..., :-1] | (dist.chances < TINY), 0, trials / dist.chances)
-        value, error = (part[..., :-1].reshape(*count, -1, 1) for part in (value, error))
-        result = _add_up(value, error, family.reshape(count[0], -1, 1, 1), EPS)
-    else:
-        assert isinstance(dist, Classic)
-        family, family_error = _family_information(dist, moving, dropped)
-        trials = np.asarray(dist.given.get("n", 1.0))[..., None]
-        placed = np.isin(list(dist.given), ["loc", "scale"])
-        unit = np.where(placed, dist.scale[..., None], 1) + np.zeros_like(value[:, 0])
-        value, error = ((part / unit[:, None])[..., moving] for part in (value, error))
-        result = _add_up(value, error, family, family_error)
-    if not on_edge.any():
+        lost = on_edge[..., :-1] | (dist.chances < TINY)
+        family = np.where(lost, 0, dist.trials[..., None] / dist.chances)
+        value, error = (part[..., :-1].reshape(*part.shape[:2], -1, 1) for part in (value, error))
+        result = _add_up(value, error, family.reshape(len(value), -1, 1, 1), EPS)
+        return _with_edges(result, jacobian, dist.trials)
+    assert isinstance(dist, Classic)
+    dropped = np.asarray(on_edge.any(axis=2))
+    # I(φ) is taken at scale 1, so the location and scale move in units of the scale.
+    in_scales = np.array([name in ("loc", "scale") for name in dist.given])[moving]
+    unit = np.where(in_scales, np.broadcast_to(dist.scale, dist.shape)[:, None, :, None], 1)
+    value, error = value[..., moving] / unit, error[..., moving] / unit
+    result = _add_up(value, error, *_family_information(dist, moving, dropped))
+    # What an observation on an edge says through its other coordinates is lost with it.
+    others = (jacobian.value != 0) & (~on_edge & dropped[..., None])[:, None]
+    return _with_edges(result, jacobian, dist.given.get("n", 1.0), others.any(axis=(2, 3)))
+
+
+def _with_edges(result: Matrices, jacobian: Jacobian, trials: Any, lost: Any = False) -> Matrices:
+    """Count as an error what observations on an edge may hold: 4 (d√m)², for a mean count of m."""
+    if not jacobian.on_edge.any():
         return result
-    # A count whose mean is m has information 4 (d√m)², which is then all that can be said of it.
-    unseen = 4 * (trials * np.moveaxis(speed, 1, 0) ** 2).sum(axis=(2, 3)).T
-    if isinstance(dist, Classic):  # Its other coordinates were dropped with it.
-        others = (jacobian.value != 0) & ~on_edge[:, None] & dropped[:, None, :, None]
-        unseen[others.any(axis=(2, 3))] = np.inf
-    unseen = np.where(np.eye(len(names), dtype=bool), unseen[..., None], 0)
+    trials = np.broadcast_to(trials, jacobian.on_edge.shape[:2])[:, None, :, None]
+    unseen = np.where(lost, np.inf, 4 * (trials * jacobian.edge_speed**2).sum(axis=(2, 3)))
+    unseen = np.where(np.eye(len(jacobian.names), dtype=bool), unseen[..., None], 0)
     error, form_error = result.error + entry_sizes(unseen), result.form_error + unseen
-    return Matrices(result.matrix, error, result.root, result.root_error, form_error)
+    return replace(result, error=error, form_error=form_error)
 
 
 def _family_information(dist: Classic, moving: Mask, on_edge: Mask) -> tuple[Array, Array]:

@@ -16,7 +16,7 @@ from .matrices import without_units
 
 FAMILIES = (stats.rv_continuous, stats.rv_discrete)
 QUARTILES = np.array([0.25, 0.5, 0.75])
-TAILS = np.array([1e-12, 1e-6, 1e-3, 0.1, 0.4])
+TAILS = np.array([1e-12, 1e-6, 1e-3, 0.1, 0.4])  # of each part of a mixture, marked as landmarks
 ENDLESS_SHAPES = ("t", "truncnorm", "truncweibull_min")  # Any other that is infinite overflowed.
 MANY_TRIALS = 50  # Past this, SciPy's log of a binomial probability loses digits.
 LEAST_LOG = -600.0  # A log density below this may be about to underflow.
@@ -481,6 +481,7 @@ def intervals_of(data: Any) -> tuple[Array, Array] | None:
 _WATCHED = {type(f).__call__.__code__ for f in (stats.multinomial, stats.multivariate_normal)}
 _WATCHED |= {stats.Normal.__init__.__code__, stats.Binomial.__init__.__code__}
 _WATCHED |= {integrate.solve_ivp.__code__}
+_PARAMETERS = "mean", "cov", "n", "p", "mu", "sigma"  # of those families
 LOOSEST_SOLVER, USUAL_SOLVER = 1e-5, 1e-3  # `rtol`
 
 
@@ -503,21 +504,20 @@ def check_arguments(call: Callable[[], Any], vectors: bool) -> None:
         finally:
             sys.setprofile(before)
     for name, value in given:
-        if name == "options" and np.max(value.get("rtol", USUAL_SOLVER)) > LOOSEST_SOLVER:
-            raise ValueError(
-                "the model calls `solve_ivp` with a tolerance too loose to give its slope. Pass "
-                "rtol=1e-10, and an `atol` as small beside the solution"
-            )
-        if name in ("mean", "cov", "n", "p", "mu", "sigma") and not isinstance(
-            value, stats.Covariance | None
-        ):
-            values = np.atleast_1d(numbers(value, f"the values that the model gives as `{name}`"))
-            if (
-                name == "p"
-                and vectors
-                and (miss := np.abs(values.sum(axis=-1) - 1).max()) > ACCURACY
-            ):
-                raise ValueError(
-                    f"the chances must add up to 1 at every value of the parameters, but miss by "
-                    f"{miss:.3g}. Write the last as 1 minus the rest, or use a softmax"
-                )
+        _check_argument(name, value, vectors)
+
+
+def _check_argument(name: str, value: Any, vectors: bool) -> None:
+    if name == "options" and np.max(value.get("rtol", USUAL_SOLVER)) > LOOSEST_SOLVER:
+        raise ValueError(
+            "the model calls `solve_ivp` with a tolerance too loose to give its slope. Pass "
+            "rtol=1e-10, and an `atol` as small beside the solution"
+        )
+    if name not in _PARAMETERS or isinstance(value, stats.Covariance | None):
+        return
+    values = np.atleast_1d(numbers(value, f"the values that the model gives as `{name}`"))
+    if name == "p" and vectors and (miss := np.abs(values.sum(axis=-1) - 1).max()) > ACCURACY:
+        raise ValueError(
+            f"the chances must add up to 1 at every value of the parameters, but miss by "
+            f"{miss:.3g}. Write the last as 1 minus the rest, or use a softmax"
+        )

@@ -78,6 +78,11 @@ class Matrices:
         return Matrices(matrix, error, root, np.zeros_like(matrix[..., :1, :]), form_error)
 
     @staticmethod
+    def unknown(k: int) -> "Matrices":
+        """A stack of one matrix, of NaN."""
+        return Matrices(*(np.full((1, rows, k), np.nan) for rows in (k, k, k, 1, k)))
+
+    @staticmethod
     def join(parts: Sequence["Matrices"]) -> "Matrices":
         return Matrices(*map(np.concatenate, zip(*(p.fields() for p in parts), strict=True)))
 
@@ -86,6 +91,10 @@ class Matrices:
 
     def __getitem__(self, index: Any) -> "Matrices":
         return Matrices(*(part[index] for part in self.fields()))
+
+    def __setitem__(self, index: Any, other: "Matrices") -> None:
+        for ours, theirs in zip(self.fields(), other.fields(), strict=True):
+            ours[index] = theirs
 
     def reshape(self, grid: tuple[int, ...]) -> "Matrices":
         return Matrices(*(part.reshape(grid + part.shape[-2:]) for part in self.fields()))

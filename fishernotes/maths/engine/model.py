@@ -29,11 +29,11 @@ Shapes: TypeAlias = dict[str, tuple[int, ...]]
 
 MAX_PARAMETERS, MAX_GRID, MAX_TERMS = 1000, 1_000_000, 100_000_000
 MAX_UNMARKED = 8  # arrays whose reading has to be worked out
-MOST_CONFIRMED = 64  # parameters
-NUDGE = 1e-3
-_SAMPLE = np.array(
-    [-7.3, -0.41, 0, 0.037, 0.37, 1, 2, 7, 53]
-)  # where opaque densities are compared
+MOST_CONFIRMED = 64  # parameters, whose derivatives are each taken a second time
+NUDGE = 1e-3  # of a parameter: enough to change a model
+ALIKE = 1e-9  # of how much two results vary: a difference that may be only rounding
+# Where to compare densities that have no coordinates:
+_SAMPLE = np.array([-7.3, -0.41, 0, 0.037, 0.37, 1, 2, 7, 53])
 
 
 @dataclass(frozen=True)
@@ -106,9 +106,10 @@ class Model:
         self.kind = self.first.kind
         """The kind of family, if the model does nothing but choose the coordinates of one."""
         self.takes_arrays = isinstance(self.first, Classic) and not any(shapes.values())
+        """Whether one call may serve many points. That is assumed until such a call fails."""
         self.wary = False
         """Whether to confirm every derivative, at twice the cost, or only those that look odd."""
-        self._vouched_for = np.array([point, point])
+        self._vouched_for = np.array([point, point])  # the corners within which that was checked
         self._made_at, self._made_as = point.copy(), fingerprint(self.first)
         if not self.is_family:
             self._check_repeatable(point)
@@ -149,6 +150,7 @@ class Model:
         return None
 
     def _check_repeatable(self, point: Array) -> None:
+        # A parameter of zero can hide random numbers, so this looks beside the point if it can.
         for other in nudged(point, NUDGE), nudged(point, -NUDGE), nudged(point, NUDGE**3), point:
             if (once := self.nearby(other)) is not None:
                 break
@@ -226,7 +228,7 @@ def nudged(values: Array, share: float) -> Array:
 
 def _alike(ours: Array, theirs: Array) -> bool:
     """Whether two stacks of results differ only by rounding, compared with how much they vary."""
-    allowed = 1e-9 * np.fmin(np.ptp(theirs, axis=0), np.abs(theirs)) + 64 * EPS * np.abs(theirs)
+    allowed = ALIKE * np.fmin(np.ptp(theirs, axis=0), np.abs(theirs)) + 64 * EPS * np.abs(theirs)
     same = (ours == theirs) | (np.isnan(ours) & np.isnan(theirs))
     return bool((same | (np.abs(ours - theirs) <= allowed)).all())
 
@@ -248,7 +250,8 @@ def prepare(
             whole.add(name)
         elif not marked and values[name].ndim and not parameter_names(function):
             unmarked.append(name)
-    whole |= _taken_whole(function, values, whole, unmarked) if grids else set(unmarked)
+    if unmarked:
+        whole |= _taken_whole(function, values, whole, unmarked) if grids else set(unmarked)
     gridded = {name: value.shape for name, value in values.items() if name not in whole}
     try:
         shape = np.broadcast_shapes(*gridded.values())
@@ -263,9 +266,8 @@ def prepare(
         for name, v in values.items()
     ]
     points = np.column_stack(columns)
-    model = Model(
-        function, {n: v.shape if n in whole else () for n, v in values.items()}, points[0]
-    )
+    shapes = {name: value.shape if name in whole else () for name, value in values.items()}
+    model = Model(function, shapes, points[0])
     model.wary = wary and len(model.names) <= MOST_CONFIRMED
     check_size(size, model.first.size)
     return model, points, shape
@@ -285,29 +287,15 @@ def _taken_whole(
     """The fewest unmarked arrays that the model must be given whole. The rest are grids."""
     if len(unmarked) > MAX_UNMARKED:
         raise ValueError(f"mark each of {quoted(unmarked)} with `fn.vector` or `fn.grid`")
-
-    def run(values: dict[str, Array], whole: set[str], index: int = 0) -> Distribution | None:
-        given = {n: v.copy() if n in whole else v.flat[index % v.size] for n, v in values.items()}
-        with suppress(Exception):
-            return adapt(function(**given))
-        return None
-
     readings = (set(c) for n in range(len(unmarked) + 1) for c in combinations(unmarked, n))
-    chosen = next((r for r in readings if not unmarked or run(values, whole | r)), None)
+    chosen = next((r for r in readings if _trial(function, values, whole | r)), None)
     if chosen is None:  # Then the model is at fault, and calling it will say how.
         return set(unmarked) if all(v.size <= MAX_PARAMETERS for v in values.values()) else set()
-    whole, grids = whole | chosen, [name for name in unmarked if name not in chosen]
-    for names in {*((name,) for name in grids), tuple(grids)} - {()}:
-        if max(values[name].size for name in names) > MAX_PARAMETERS:
-            continue
-        moved = values | {name: nudged(values[name], NUDGE) for name in names}
-        if (together := run(moved, whole | set(names))) is None:
-            continue
-        moved |= dict(zip(names, np.broadcast_arrays(*(moved[n] for n in names)), strict=True))
-        count, others = moved[names[0]].size, set(grids) - set(names)
-        moved |= {name: values[name].ravel()[:1] for name in others}
-        first, last = (run(moved, whole, index) for index in (0, count - 1))
-        if first and last and not _is_stack(together, first, last, count):
+    grids = [name for name in unmarked if name not in chosen]
+    # Each grid alone, and all of them together, might have been meant whole.
+    for names in dict.fromkeys([*((name,) for name in grids), tuple(grids)]):
+        small = names and max(values[name].size for name in names) <= MAX_PARAMETERS
+        if small and _has_two_meanings(function, values, whole | chosen, names):
             raise ValueError(
                 f"`{names[0]}` is an array, and the model runs both on its entries and on the "
                 f"whole, with different meanings. Write {names[0]}=fn.vector(...) for one "
@@ -316,15 +304,34 @@ def _taken_whole(
     return chosen
 
 
-def _is_stack(together: Distribution, first: Distribution, last: Distribution, count: int) -> bool:
-    """Whether a call on a whole array gave just what calls on its entries give."""
-    stack, ends = fingerprint(together).ravel(), [fingerprint(d).ravel() for d in (first, last)]
-    size = len(ends[0])
-    if together.event_shape != first.event_shape or len(ends[1]) != size:
+def _trial(
+    function: Function, values: dict[str, Array], whole: set[str], entry: int = 0
+) -> Distribution | None:
+    """The model given some arrays whole and one entry of the rest, or None if it objects."""
+    given = {n: v.copy() if n in whole else v.flat[entry % v.size] for n, v in values.items()}
+    with suppress(Exception):
+        return adapt(function(**given))
+    return None
+
+
+def _has_two_meanings(
+    function: Function, values: dict[str, Array], whole: set[str], names: tuple[str, ...]
+) -> bool:
+    """Whether a call on these arrays gives anything but the stack of calls on their entries."""
+    arrays = {name: nudged(values[name], NUDGE) for name in names}
+    known = {name: v if name in whole else v.ravel()[:1] for name, v in values.items()}
+    if (together := _trial(function, known | arrays, whole | set(names))) is None:
         return False
-    return len(stack) in (size, count * size) and _alike(
-        np.array([stack[:size], stack[-size:]]), np.array(ends)
-    )
+    entries = dict(zip(names, np.broadcast_arrays(*arrays.values()), strict=True))
+    count = entries[names[0]].size
+    first, last = (_trial(function, known | entries, whole, entry) for entry in (0, count - 1))
+    if not (first and last):
+        return False
+    stack, start, end = (fingerprint(dist).ravel() for dist in (together, first, last))
+    size = len(start)
+    fits = len(end) == size and len(stack) in (size, count * size)
+    fits &= together.event_shape == first.event_shape
+    return not (fits and _alike(np.array([stack[:size], stack[-size:]]), np.array([start, end])))
 
 
 def check_names(function: Function, given: list[str]) -> None:

@@ -9,6 +9,10 @@ from .distributions import Distribution
 
 NEARBY = 1e-11  # spreads: as close to an edge or a jump as it is safe to look
 SETTLED = 1e-3  # Two estimates of a power that differ by less are taken as its limit.
+SHORTER = 1, 2.0**-10, 2.0**-20  # shares of the first step, for when a longer leaves the domain
+LEAST_JUMP = ACCURACY / 10  # of the density
+SAME_JUMP = 0.1  # A jump changes by less than this share when it is seen from further off.
+PLAINLY = 100  # times its error: a mean score that is certainly not zero
 
 
 class Path:
@@ -60,15 +64,7 @@ def check_edges(path: Path, quartiles: Array) -> None:
     if np.isinf(edges).all() or getattr(dist, "name", None) == "vonmises":  # A circle has no edge.
         return
 
-    def across(steps: float) -> Array:
-        ends = [path.moved(sign * steps * first_step(path.origin)) for sign in (1, -1)]
-        after, before = (np.array([*map(dist.flat, d.support())]) if d else np.nan for d in ends)
-        return np.where(np.isinf(edges), 0, after - before)
-
-    shift = np.full_like(edges, np.nan)
-    for steps in 1, 2.0**-10, 2.0**-20:  # shorter, if a step leaves the domain
-        if np.isnan(shift).any():  # This combination leaves out movement of order two to four.
-            shift = np.where(np.isnan(shift), (8 * across(steps) - across(2 * steps)) / 12, shift)
+    shift = _edge_shifts(path, edges)
     depth = np.abs(quartiles[:, 1] - edges)
     side, rows = np.nonzero(np.abs(shift) - 16 * EPS * np.abs(edges) > NEARBY * depth)
     if not rows.size:
@@ -96,6 +92,21 @@ def check_edges(path: Path, quartiles: Array) -> None:
         )
 
 
+def _edge_shifts(path: Path, edges: Array) -> Array:
+    """How far each edge moves over a short step, leaving out movement of order two to four."""
+
+    def across(steps: float) -> Array:
+        ends = [path.moved(sign * steps * first_step(path.origin)) for sign in (1, -1)]
+        after, before = (np.array([*map(d.flat, d.support())]) if d else np.nan for d in ends)
+        return np.where(np.isinf(edges), 0, after - before)
+
+    shift = np.full_like(edges, np.nan)
+    for steps in SHORTER:
+        if np.isnan(shift).any():
+            shift = np.where(np.isnan(shift), (8 * across(steps) - across(2 * steps)) / 12, shift)
+    return shift
+
+
 def check_jumps(path: Path, step: Array, rows: Index, x: Array, quartiles: Array) -> None:
     """Refuse a jump in the density that a parameter moves."""
     spread = np.ptp(quartiles[rows], axis=1)
@@ -103,7 +114,7 @@ def check_jumps(path: Path, step: Array, rows: Index, x: Array, quartiles: Array
     sides = x[:, None] + np.outer(gap, [-1, 1, -100, 100])
     density = np.exp(path.dist.log_density_at(rows, sides))
     jump, wider = np.abs(density[:, 1::2] - density[:, ::2]).T
-    real = (jump > ACCURACY / 10 * density.max(axis=1)) & (np.abs(jump / wider - 1) < 0.1)
+    real = (jump > LEAST_JUMP * density.max(axis=1)) & (np.abs(jump / wider - 1) < SAME_JUMP)
     real &= jump * spread > NEARBY  # Far out, a density that has lost its digits is all jumps.
     if real.any():  # If the jump has moved away, both points lie on the same side of it.
         shifts = np.outer([-1, 1], step[rows[real]] / 128)
@@ -116,13 +127,21 @@ def check_jumps(path: Path, step: Array, rows: Index, x: Array, quartiles: Array
             )
 
 
+def check_mass(mass: Array, error: Array) -> None:
+    if (wrong := np.abs(mass - 1) > ACCURACY + 10 * error).any():
+        raise NotAccurateError(
+            f"the probabilities add up to {mass[wrong][0]:.7g}, not 1: the density is not "
+            "normalised, or has a peak too narrow to find"
+        )
+
+
 def check_moments(name: str, mean: Array, mean_error: Array, variance: Array) -> None:
     """Refuse a score whose variance was seen to diverge, or whose mean is plainly not zero."""
     if ((variance == np.inf) & np.isfinite(mean_error)).any():
         raise refusal(
             name, f"the information about `{name}` is infinite: the score has no variance"
         )
-    if (np.abs(mean) > 100 * (ACCURACY * np.sqrt(variance) + mean_error)).any():
+    if (np.abs(mean) > PLAINLY * (ACCURACY * np.sqrt(variance) + mean_error)).any():
         raise refusal(
             name,
             f"the score for `{name}` does not average to zero: the support moves with it, or the "

@@ -5,7 +5,6 @@ from functools import cache
 
 import numpy as np
 
-from ..errors import NotAccurateError
 from . import ACCURACY, TINY, Array, Index, regularity
 from .differences import Derivative, differentiate, first_step
 from .distributions import Classic, Distribution, classic
@@ -20,6 +19,131 @@ CACHED = 2**14  # numbers. Larger arrays take SciPy nearly twice as long for eac
 UNDERFLOW = -690.0  # Below this log density, a density has few digits left.
 # Mixtures of the three quartiles, which avoid a kink or a zero score at the median.
 _TYPICAL = np.array([[0.93, 0.07, 0], [0.13, 0.87, 0], [0, 0.21, 0.79]])
+
+
+def mean_squared_score(paths: Sequence[Path]) -> tuple[Array, Array]:
+    """E[s sᵀ] for each member of a distribution, (rows, k, k), and each one's relative error.
+
+    Each of the k paths moves one parameter, and its score s is the slope of the log density.
+    """
+    dist = paths[0].dist
+    middle = quartiles(dist)
+    for path in paths:
+        regularity.check_edges(path, middle)
+    scores = [Score(path, middle) for path in paths]
+    for score in scores:
+        if score.trial.corner.any():
+            raise regularity.not_differentiable(score.path.name)
+
+    moments = Moments(scores, middle)
+    means = expectation(moments)
+    mass, mean_score, mean_square = moments.parts(means.total)
+
+    # The density must add up to 1, and each score must average to 0.
+    mass_error, mean_score_error, _ = moments.parts(means.error)
+    regularity.check_mass(mass, mass_error)
+    error = moments.miss(means)
+    for j, score in enumerate(scores):
+        variance = mean_square[:, j, j]
+        regularity.check_moments(
+            score.path.name, mean_score[:, j], mean_score_error[:, j], variance
+        )
+        flat = not variance.any() and score.trial.error.any()
+        if flat or score.trial.stairs.any():  # Rounding hides all of the score, or a part.
+            error[:] = np.inf
+    return mean_square, error
+
+
+class Score:
+    """The derivative of the log density along a path, at any points."""
+
+    def __init__(self, path: Path, quartiles: Array, order: int = 1) -> None:
+        self.path, self.order, dist = path, order, path.dist
+        # A trial at three typical values gives a step and a size to start from everywhere else.
+        rows, x = np.arange(dist.size), quartiles if dist.discrete else quartiles @ _TYPICAL.T
+        centre = np.nan_to_num(dist.log_density_at(rows, x), neginf=-np.inf)
+        groups = rows.reshape(1, -1) if path.shared else rows[:, None]
+
+        def function(index: Index, shifts: Array) -> Array:
+            members = groups[index].ravel()
+            found = path.log_density(members, x[members], shifts.repeat(groups.shape[1], axis=1))
+            return found.reshape(*shifts.shape, -1)
+
+        centre, origin = centre.reshape(len(groups), -1), path.origin[groups[:, 0]]
+        self.trial = differentiate(
+            function, origin, centre, order=order, tolerance=SCORE_TOLERANCE, wary=path.shared
+        )
+        self.size = np.nan_to_num(np.abs(self.trial.value)).reshape(dist.size, -1).max(axis=1)
+        usable = self.trial.miss < ACCURACY
+        self.step = dist.flat(0) + np.where(usable, self.trial.step, first_step(origin))
+
+    def __call__(self, rows: Index, x: Array, log_density: Array, slack: Array) -> Derivative:
+        """At (rows, n) points, each allowed `slack` times the error of a typical one."""
+        line, flat, count = rows.repeat(x.shape[1]), x.reshape(-1, 1), x.size
+
+        def function(index: Index, shifts: Array) -> Array:
+            each = shifts.reshape(len(shifts), *x.shape) if len(index) == count else None
+            if each is not None and (each[0] == each[0, :, :1]).all():  # one shift for a whole row
+                return self.path.log_density(rows, x, each[..., 0]).reshape(len(shifts), -1, 1)
+            return self.path.log_density(line[index], flat[index], shifts)
+
+        floor = np.where(slack == np.inf, np.inf, np.maximum(self.size[rows, None], TINY))
+        return differentiate(
+            function,
+            self.path.origin[line],
+            log_density.reshape(-1, 1),
+            floor=floor.ravel(),
+            step=self.step[line],
+            order=self.order,
+            tolerance=np.minimum(SCORE_TOLERANCE * slack, LOOSEST).ravel(),
+        )
+
+
+class Moments(Integrand):
+    """The columns are 1, each score, and each product of two scores."""
+
+    def __init__(self, scores: Sequence[Score], quartiles: Array) -> None:
+        super().__init__(scores[0].path.dist, quartiles)
+        self.scores, self.k = scores, len(scores)
+        self.pairs = np.triu_indices(self.k)
+        self.squares = 1 + self.k + np.flatnonzero(self.pairs[0] == self.pairs[1])
+        self.known = np.eye(1 + self.k)[0]
+
+    def terms(self, rows: Index, x: Array, log_density: Array, width: Array) -> tuple[Array, Array]:
+        # The probability that each point stands for. NaN marks one whose density is unknown.
+        probability = np.exp(log_density) * width
+        probability[(width == 0) | (log_density <= UNDERFLOW)] = 0
+        live = (log_density > UNDERFLOW) & (width != 0)
+        slack = np.where(live, np.maximum((BULK_NODES * probability) ** -0.5, 1), np.inf)
+
+        values, errors = np.zeros((2, 1 + self.k + len(self.pairs[0]), *x.shape))
+        score, error = values[1 : 1 + self.k], errors[1 : 1 + self.k]
+        values[0] = 1
+        for j, each in enumerate(self.scores if live.any() else []):
+            found = each(rows, x, log_density, slack)
+            score[j] = np.where(live, found.value.reshape(x.shape), 0)
+            error[j] = np.where(live, (found.error * (found.change != 0)).reshape(x.shape), 0)
+        size = np.abs(score)
+        for column, (a, b) in enumerate(zip(*self.pairs, strict=True), 1 + self.k):
+            values[column] = score[a] * score[b]
+            errors[column] = (size[a] + error[a]) * error[b] + size[b] * error[a]
+        values *= probability
+        errors *= probability
+        return values, errors
+
+    def parts(self, total: Array) -> tuple[Array, Array, Array]:
+        """(rows, columns) as the first column, the next k, and the rest in a k × k matrix."""
+        products, (i, j) = np.empty((len(total), self.k, self.k)), self.pairs
+        products[:, i, j] = products[:, j, i] = total[:, 1 + self.k :]
+        return total[:, 0], total[:, 1 : 1 + self.k], products
+
+    def sizes(self, total: Array) -> Array:
+        spread, (i, j) = np.sqrt(total[:, self.squares]), self.pairs
+        return np.hstack([np.ones((len(total), 1)), spread, spread[:, i] * spread[:, j]])
+
+    def check_kinks(self, rows: Index, x: Array) -> None:
+        for score in self.scores:
+            regularity.check_jumps(score.path, score.step, rows, x, self.quartiles)
 
 
 class FamilyPath(Path):
@@ -68,124 +192,6 @@ class ModelPath(Path):
 def origin_along(points: Array, directions: Array) -> Array:
     """The size of the parameter that a direction changes fastest, in units of that direction."""
     return np.asarray(np.where(directions == 0, np.inf, np.abs(points / directions)).min(axis=-1))
-
-
-class Score:
-    """The derivative of the log density along a path, at any points."""
-
-    def __init__(self, path: Path, quartiles: Array, order: int = 1) -> None:
-        self.path, self.order, dist = path, order, path.dist
-        # A trial at three typical values gives a step and a size to start from everywhere else.
-        rows, x = np.arange(dist.size), quartiles if dist.discrete else quartiles @ _TYPICAL.T
-        centre = np.nan_to_num(dist.log_density_at(rows, x), neginf=-np.inf)
-        groups = rows.reshape(1, -1) if path.shared else rows[:, None]
-
-        def function(index: Index, shifts: Array) -> Array:
-            members = groups[index].ravel()
-            found = path.log_density(members, x[members], shifts.repeat(groups.shape[1], axis=1))
-            return found.reshape(*shifts.shape, -1)
-
-        centre, origin = centre.reshape(len(groups), -1), path.origin[groups[:, 0]]
-        self.trial = differentiate(
-            function, origin, centre, order=order, tolerance=SCORE_TOLERANCE, wary=path.shared
-        )
-        self.size = np.nan_to_num(np.abs(self.trial.value)).reshape(dist.size, -1).max(axis=1)
-        usable = self.trial.miss < ACCURACY
-        self.step = dist.flat(0) + np.where(usable, self.trial.step, first_step(origin))
-
-    def __call__(self, rows: Index, x: Array, log_density: Array, slack: Array) -> Derivative:
-        """At (rows, n) points, each allowed `slack` times the error of a typical one."""
-        line, flat, count = rows.repeat(x.shape[1]), x.reshape(-1, 1), x.size
-
-        def function(index: Index, shifts: Array) -> Array:
-            each = shifts.reshape(len(shifts), *x.shape) if len(index) == count else None
-            if each is not None and (each[0] == each[0, :, :1]).all():  # one shift for a whole row
-                return self.path.log_density(rows, x, each[..., 0]).reshape(len(shifts), -1, 1)
-            return self.path.log_density(line[index], flat[index], shifts)
-
-        floor = np.where(slack == np.inf, np.inf, np.maximum(self.size[rows, None], TINY))
-        return differentiate(
-            function,
-            self.path.origin[line],
-            log_density.reshape(-1, 1),
-            floor=floor.ravel(),
-            step=self.step[line],
-            order=self.order,
-            tolerance=np.minimum(SCORE_TOLERANCE * slack, LOOSEST).ravel(),
-        )
-
-
-class SquaredScores(Integrand):
-    """The columns are 1, each score, and each product of two scores."""
-
-    def __init__(self, paths: Sequence[Path], quartiles: Array) -> None:
-        super().__init__(paths[0].dist, quartiles)
-        self.scores, self.k = [Score(path, quartiles) for path in paths], len(paths)
-        self.pairs = np.triu_indices(self.k)
-        self.squares = 1 + self.k + np.flatnonzero(self.pairs[0] == self.pairs[1])
-        self.known = np.eye(1 + self.k)[0]
-
-    def terms(self, rows: Index, x: Array, log_density: Array, width: Array) -> tuple[Array, Array]:
-        # The probability that each point stands for. NaN marks one whose density is unknown.
-        probability = np.exp(log_density) * width
-        probability[(width == 0) | (log_density <= UNDERFLOW)] = 0
-        live = (log_density > UNDERFLOW) & (width != 0)
-        slack = np.where(live, np.maximum((BULK_NODES * probability) ** -0.5, 1), np.inf)
-        values, errors = np.zeros((2, 1 + self.k + len(self.pairs[0]), *x.shape))
-        score, error = values[1 : 1 + self.k], errors[1 : 1 + self.k]
-        values[0] = 1
-        for j, each in enumerate(self.scores if live.any() else []):
-            found = each(rows, x, log_density, slack)
-            score[j] = np.where(live, found.value.reshape(x.shape), 0)
-            error[j] = np.where(live, (found.error * (found.change != 0)).reshape(x.shape), 0)
-        size = np.abs(score)
-        for column, (a, b) in enumerate(zip(*self.pairs, strict=True), 1 + self.k):
-            values[column] = score[a] * score[b]
-            errors[column] = (size[a] + error[a]) * error[b] + size[b] * error[a]
-        values *= probability
-        errors *= probability
-        return values, errors
-
-    def sizes(self, total: Array) -> Array:
-        spread, (i, j) = np.sqrt(total[:, self.squares]), self.pairs
-        return np.hstack([np.ones((len(total), 1)), spread, spread[:, i] * spread[:, j]])
-
-    def check_kinks(self, rows: Index, x: Array) -> None:
-        for score in self.scores:
-            regularity.check_jumps(score.path, score.step, rows, x, self.quartiles)
-
-
-def mean_squared_score(paths: Sequence[Path]) -> tuple[Array, Array]:
-    """E[s sᵀ] for each member of a distribution, (rows, k, k), and each one's relative error."""
-    middle = quartiles(paths[0].dist)
-    for path in paths:
-        regularity.check_edges(path, middle)
-    moments = SquaredScores(paths, middle)
-    for score in moments.scores:
-        if score.trial.corner.any():
-            raise regularity.not_differentiable(score.path.name)
-    integral = expectation(moments)
-    mass, means, variances = (
-        integral.total[:, 0],
-        integral.total[:, 1:],
-        integral.total[:, moments.squares],
-    )
-    if (wrong := np.abs(mass - 1) > ACCURACY + 10 * integral.error[:, 0]).any():
-        raise NotAccurateError(
-            f"the probabilities add up to {mass[wrong][0]:.7g}, not 1: the density is not "
-            "normalised, or has a peak too narrow to find"
-        )
-    error = moments.miss(integral)
-    for j, score in enumerate(moments.scores):
-        regularity.check_moments(
-            score.path.name, means[:, j], integral.error[:, 1 + j], variances[:, j]
-        )
-        flat = not variances[:, j].any() and score.trial.error.any()
-        if flat or score.trial.stairs.any():  # Rounding hides all of the score, or a part.
-            error[:] = np.inf
-    matrix = np.empty((len(error), moments.k, moments.k))
-    matrix[:, *moments.pairs] = matrix[:, *moments.pairs[::-1]] = integral.total[:, 1 + moments.k :]
-    return matrix, error
 
 
 def of_family(dist: Classic, names: Sequence[str]) -> tuple[Array, Array]:
