@@ -3,6 +3,7 @@
 import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -61,6 +62,18 @@ def test_refused_for_its_cause_and_not_as_irregular(name):
     with pytest.raises(ValueError, match=cause) as caught:
         fn.information(model, t=value)
     assert not isinstance(caught.value, fn.NotRegularError)
+
+
+@pytest.mark.parametrize("t", np.linspace(0.3, 9, 12))
+@pytest.mark.parametrize(("height", "rate"), [(1e-6, 1e6), (1e-9, 1e7), (1e-4, 1e4)])
+def test_a_fine_ripple_on_a_slope_is_not_taken_for_noise(t, height, rate):
+    with suppress(NotAccurateError):
+        info = fn.information(lambda t: N(t + height * np.sin(rate * t)), t=t)
+        assert info["t"] == pytest.approx((1 + height * rate * np.cos(rate * t)) ** 2, rel=1e-6)
+
+
+def test_a_density_that_loses_its_digits_at_a_moving_edge():
+    assert fn.information(stats.cosine, scale=1)["scale"] == pytest.approx(np.pi**2 / 3 + 1, 2e-7)
 
 
 def test_an_equation_that_is_solved_closely():

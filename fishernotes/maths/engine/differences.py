@@ -26,6 +26,7 @@ _MISFIT = _COEFFICIENTS[4:] / np.linalg.norm(_COEFFICIENTS[4:], axis=1, keepdims
 FIRST_STEP = 0.00054321  # of the parameter. A round number would hide rounding in the function.
 TOLERANCE = 1e-10  # the relative error at which the search for a step ends
 NOISE = 1e-6  # A misfit above this share of the function is not put down to floating point.
+LOUD = 2**12  # times the rounding of the result: more than most arithmetic would leave
 UNRESOLVED = 1e-2  # With a larger relative error, an estimate says nothing.
 DISAGREEMENT = 30  # times their errors: more than a kink between two steps can explain
 
@@ -60,7 +61,7 @@ class Derivative(NamedTuple):
     misfit: Array  # how far the function is from a smooth curve across the step
     rounding: Array  # how far floating point alone would put it
     corner: Mask  # There is no derivative, as opposed to none that floating point can show.
-    stairs: Mask  # A longer step showed that rounding had hidden a part of it.
+    stairs: Mask  # Another step showed that rounding, or a ripple, had hidden a part of it.
 
 
 def first_step(origin: Array) -> Array:
@@ -194,11 +195,23 @@ class _Search:
             same = np.abs(last.miss / miss - 1) < UNRESOLVED
             level[index[same]] = np.minimum(level[index], miss)[same]
             alike[index] = np.where(same | (alike[index] >= CORNER_SCALES), alike[index] + 1, 0)
+
+            resolved = best.miss[index] < UNRESOLVED
+            checked = resolved & (self.floor[index] == 0)
+            # A shorter step may find a steeper slope, but only at a feature louder than noise.
+            steeper = self.norm(index, last.value) > self.norm(index, best.value[index])
+            featureless = checked & (best.misfit[index] < self.most_noise[index])
+            self.compare(best, index, last, featureless | ~steeper)
             flat = (last.change == 0).all(axis=1)
-            beside_corner = flat & (best.miss[index] > UNRESOLVED) & (alike[index] < CORNER_SCALES)
-            _adopt(best, index, last, (last.miss < best.miss[index]) | beside_corner)
+            beside_corner = flat & ~resolved & (alike[index] < CORNER_SCALES)
+            better = (last.miss < best.miss[index]) | beside_corner
+            _adopt(best, index, last, better & ~best.stairs[index])
+
+            # Loud noise may be a fine ripple, so look for it until rounding would hide any.
+            loudness = last.misfit / last.rounding
+            ripple = checked & (loudness > LOUD) & (last.miss / loudness < best.miss[index])
             quiet = (last.misfit < self.most_noise[index]) & (best.miss[index] < UNRESOLVED)
-            stalled = quiet & (last.misfit > misfit / 2)
+            stalled = best.stairs[index] | (quiet & (last.misfit > misfit / 2) & ~ripple)
         best.corner[:] |= np.isnan(best.misfit)
         best.corner[:] |= (alike >= CORNER_SCALES) & (best.miss > np.maximum(NOISE, level / 8))
 
@@ -207,7 +220,8 @@ class _Search:
         most, tried = np.full(len(best.step), float(MOST_GROWTH)), best.step.copy()
         longest = LONGEST * np.maximum(self.reach, np.abs(self.moved_at))
         for _ in range(MOST_TRIES):
-            noisy = (best.miss > self.tolerance) & ~best.corner & (best.misfit < self.most_noise)
+            noisy = (best.miss > self.tolerance) & (best.misfit < self.most_noise)
+            noisy &= ~(best.corner | best.stairs)
             index = np.flatnonzero(noisy & (most >= LEAST_CHANGE) & (tried < longest))
             if not index.size:
                 return
@@ -238,11 +252,15 @@ class _Search:
         # What made the step shrink may be a real feature, so do not go far past it.
         longest = np.where(step < first[index], MOST_GROWTH * step, np.inf)
         long = self.estimate(index, np.clip(wanted, LEAST_STRIDE * step, longest))
-        gap = np.abs(long.value - best.value[index])
-        allowed = DISAGREEMENT * self.norm(index, long.error + best.error[index])
-        stairs = (long.miss < UNRESOLVED) & (self.norm(index, gap) > allowed)
+        self.compare(best, index, long, np.ones(len(index), dtype=bool))
+
+    def compare(self, best: Derivative, index: Index, other: Derivative, chosen: Mask) -> None:
+        """Where two steps give clear slopes that disagree, neither can be believed."""
+        gap = np.abs(other.value - best.value[index])
+        allowed = DISAGREEMENT * self.norm(index, other.error + best.error[index])
+        stairs = chosen & (other.miss < UNRESOLVED) & (self.norm(index, gap) > allowed)
         best.error[index[stairs]] += gap[stairs]
-        best.change[index[stairs]] = long.change[stairs]
+        best.change[index[stairs]] = np.maximum(best.change[index], other.change)[stairs]
         best.miss[index[stairs]], best.stairs[index[stairs]] = np.inf, True
 
     def probe_flat(self, best: Derivative) -> None:
@@ -274,7 +292,7 @@ class _Search:
         if not index.size:
             return
         sign, far = np.sign(self.moved_at[index]), np.abs(self.moved_at[index])
-        near = np.minimum(best.step[index], far / 2)
+        near = np.minimum(best.step[index], far * PROBES[0, 0] / PROBES[0, 1])
         while (far > near * (1 + END_OF_FLAT)).any():
             tried = np.geomspace(near, far, SECTIONS + 1)
             moved = self.moves(index, sign * tried[1:-1]).any(axis=2)
