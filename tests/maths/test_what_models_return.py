@@ -189,3 +189,8 @@ def test_results_can_be_pickled():
     info = fn.information(lambda w: N(w[0], w[1]), w=[1, 2])
     for result in info, fn.cramer_rao(info):
         assert repr(pickle.loads(pickle.dumps(result))) == repr(result)
+
+
+def test_a_flat_stretch_that_ends_in_an_overflow_is_not_a_stair():
+    assert fn.information(lambda k: N(np.exp(-k * 7.5e8)), k=1)["k"] == 0
+    assert fn.information(lambda p: N(1 + np.float64(0) ** p), p=2)["p"] == 0

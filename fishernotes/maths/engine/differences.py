@@ -299,6 +299,6 @@ class _Search:
             at = np.vstack([moved, np.ones(len(index))]).argmax(axis=0)
             near, far = np.take_along_axis(tried, np.array([at, at + 1]), axis=0)
         beyond = far + np.array([[0], [BEYOND_FLAT]]) * (far - near)
-        first, later = np.nan_to_num(np.abs(self.moves(index, sign * beyond)))
-        stair = self.norm(index, later) < BEYOND_FLAT / 4 * self.norm(index, first)
-        best.error[index] = stair[:, None] * first / far[:, None] ** self.order
+        first, later = np.fmax(np.abs(self.moves(index, sign * beyond)), 0)  # NaN is no move.
+        stair = self.norm(index, later) / self.norm(index, first) < BEYOND_FLAT / 4
+        best.error[index] = np.where(stair[:, None], first / far[:, None] ** self.order, 0)

@@ -190,7 +190,7 @@ class _Probes:
         distance, height, doubt = self.distance, self.height, self.doubt
         slight = height + doubt <= NEGLIGIBLE * tolerance
         clear = doubt <= CLEAR * height
-        harmless = doubt <= NEGLIGIBLE * tolerance
+        harmless = doubt <= tolerance
         matters = (clear | harmless) & ~slight
         # Growth at the last answer matters, however slight, and so does the last cut before it.
         answered, before = _farthest(distance, ~np.isnan(height)), height[:, :-1]
@@ -256,7 +256,10 @@ def remainder(terms: Array, errors: Array) -> tuple[Array, Array]:
     ratio, columns = terms[-4:] / terms[-5:-1], np.arange(terms.shape[1])
     fading = np.clip(np.nan_to_num(ratio[-1]), 0, 1 - LEVEL)
     sign = np.sign(terms[-1]) * (ratio > 0).all(axis=0)
-    best, least = sums[-1, 0], np.full(len(columns), np.inf)
+    # Terms that fade ever faster, as in a normal tail, leave less than a geometric series would.
+    quickening = (ratio > 0).all(axis=0) & (np.diff(ratio, axis=0) < 0).all(axis=0)
+    geometric = (np.abs(terms[-1]) + errors[-1]) * fading / (1 - fading)
+    best, least = sums[-1, 0], np.where(quickening, geometric, np.inf)
     for stride in 1, 2, 4:  # A slow series magnifies errors less when taken in longer strides.
         current = sums[(len(sums) - 1) % stride :: stride]
         previous = np.zeros_like(current)
