@@ -301,4 +301,5 @@ class _Search:
         beyond = far + np.array([[0], [BEYOND_FLAT]]) * (far - near)
         first, later = np.fmax(np.abs(self.moves(index, sign * beyond)), 0)  # NaN is no move.
         stair = self.norm(index, later) / self.norm(index, first) < BEYOND_FLAT / 4
+        stair |= (np.isinf(first) & np.isinf(self.centre[index])).any(axis=1)  # It had overflowed.
         best.error[index] = np.where(stair[:, None], first / far[:, None] ** self.order, 0)

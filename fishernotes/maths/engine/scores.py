@@ -116,20 +116,19 @@ class Moments(Integrand):
         live = (log_density > UNDERFLOW) & (width != 0)
         slack = np.where(live, np.maximum((BULK_NODES * probability) ** -0.5, 1), np.inf)
 
-        values, errors = np.zeros((2, 1 + self.k + len(self.pairs[0]), *x.shape))
-        score, error = values[1 : 1 + self.k], errors[1 : 1 + self.k]
-        values[0] = 1
+        score, error = np.zeros((2, self.k, *x.shape))
         for j, each in enumerate(self.scores if live.any() else []):
             found = each(rows, x, log_density, slack)
             score[j] = np.where(live, found.value.reshape(x.shape), 0)
             error[j] = np.where(live, (found.error * (found.change != 0)).reshape(x.shape), 0)
-        size = np.abs(score)
-        for column, (a, b) in enumerate(zip(*self.pairs, strict=True), 1 + self.k):
-            values[column] = score[a] * score[b]
-            errors[column] = (size[a] + error[a]) * error[b] + size[b] * error[a]
-        values *= probability
-        errors *= probability
-        return values, errors
+
+        # The probability multiplies first, since the square of a rare value's score may overflow.
+        weighted, weighted_error, size = probability * score, probability * error, np.abs(score)
+        values, errors = [probability, *weighted], [0 * probability, *weighted_error]
+        for a, b in zip(*self.pairs, strict=True):
+            values.append(weighted[a] * score[b])
+            errors.append(weighted_error[a] * (size[b] + error[b]) + weighted_error[b] * size[a])
+        return np.array(values), np.array(errors)
 
     def parts(self, total: Array) -> tuple[Array, Array, Array]:
         """(rows, columns) as the first column, the next k, and the rest in a k × k matrix."""
