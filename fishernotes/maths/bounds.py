@@ -19,6 +19,7 @@ from .results import BOUND_ACCURACY, LEAST_ERROR, Information, indefinite, rows_
 
 INVOLVED = 1e-5  # the least share of a blind direction for which a parameter is named
 MOST_NAMED = 8
+LEAST_TILT = 1e-10  # the angle by which rounding alone may have turned a blind direction
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -131,37 +132,42 @@ def cramer_rao(
     if matrices.indefinite:
         raise indefinite()
     at, shapes = (result.at, result.shapes) if result else ({}, {})
-    gradient, slack = np.eye(k), np.zeros((k, k))
+    gradient, gradient_error = np.eye(k), np.zeros((k, k))
     if of is not None:
         if result is None:
-            raise ValueError(
-                "`of` needs the parameters' names and values, which a plain matrix lacks"
-            )
-        at, shapes, gradient, slack = _linearise(of, result)
+            raise ValueError("`of` needs the parameters' values, which a plain matrix lacks")
+        at, shapes, gradient, gradient_error = _linearise(of, result)
 
-    inverse, units = matrices.inverse(), spreads(matrices.matrix)
-    size = np.linalg.norm(gradient / units[..., None, :], axis=-1, keepdims=True)
-    tilt = np.clip(100 * matrices.relative_error().max(), 1e-10, ACCURACY)  # of a blind direction
-    allowed = 10 * slack @ np.abs(inverse.blind) + size * tilt
-    allowed *= (diagonal(matrices.matrix)[..., None, :] > 0) @ np.abs(inverse.blind) > 0
-    if (unseen := (np.abs(gradient @ inverse.blind) > allowed).any(axis=-2)).any():
-        *point, column = (int(i) for i in np.argwhere(unseen)[0])
-        blind = inverse.blind[tuple(point)][:, column]
-        raise _not_identified(blind, units[tuple(point)], names, point)
+    inverse = matrices.inverse()
+    _check_identified(matrices, inverse.blind, gradient, gradient_error, names)
     root = gradient @ inverse.root
     covariance = root @ root.mT
-    drift = relative(
-        np.linalg.norm(slack @ np.abs(inverse.root), axis=-1), np.sqrt(diagonal(covariance))
-    )
-    if not drift.max() < BOUND_ACCURACY / 2 and inverse.error.max() < ACCURACY:
+    drift = np.linalg.norm(gradient_error @ np.abs(inverse.root), axis=-1)
+    from_gradient = 2 * relative(drift, np.sqrt(diagonal(covariance))).max()
+    if not from_gradient < BOUND_ACCURACY and inverse.error.max() < ACCURACY:
         raise NotAccurateError("`of` is rounded into steps, or loses too many digits for its slope")
-    error = float(inverse.error.max() + 2 * drift.max())
+    error = float(inverse.error.max() + from_gradient)
     if not (error <= BOUND_ACCURACY and np.isfinite(covariance).all()):
         raise NotAccurateError(
             "the information is so nearly singular that its inverse could not be computed to a "
             "relative error of 1e-3. Centre and scale the covariates, or fix a parameter"
         )
     return Bound(covariance / count, tuple(at) or names, basis, max(error, LEAST_ERROR), at, shapes)
+
+
+def _check_identified(
+    matrices: Matrices, blind: Array, gradient: Array, gradient_error: Array, names: Sequence[str]
+) -> None:
+    """What is estimated must not change along any blind direction."""
+    units = spreads(matrices.matrix)
+    size = np.linalg.norm(gradient / units[..., None, :], axis=-1, keepdims=True)
+    tilt = np.clip(100 * matrices.relative_error().max(), LEAST_TILT, ACCURACY)
+    allowed = 10 * gradient_error @ np.abs(blind) + size * tilt
+    # A parameter with no information at all has no units, and its direction is exact.
+    allowed *= (diagonal(matrices.matrix)[..., None, :] > 0) @ np.abs(blind) > 0
+    if (unseen := (np.abs(gradient @ blind) > allowed).any(axis=-2)).any():
+        *point, column = np.argwhere(unseen)[0].tolist()
+        raise _not_identified(blind[*point, :, column], units[*point], names, point)
 
 
 def check_matrix(information: Any) -> Matrices:
@@ -182,9 +188,8 @@ def _not_identified(
     direction: Array, units: Array, names: Sequence[str], point: list[int]
 ) -> NotIdentifiedError:
     involved = np.flatnonzero(np.abs(direction * units) > INVOLVED).tolist()
-    direction = (
-        direction[involved] / np.abs(direction[involved]).min() * np.sign(direction[involved[0]])
-    )
+    direction = direction[involved] * np.sign(direction[involved[0]])
+    direction /= np.abs(direction).min()
     where = f" at grid point {point}" if point else ""
     if len(involved) == 1:
         return NotIdentifiedError(
