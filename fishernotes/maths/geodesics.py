@@ -20,7 +20,7 @@ from .bounds import cramer_rao
 from .engine import ACCURACY, EPS, Array, Index
 from .engine.chain import measure
 from .engine.differences import differentiate
-from .engine.length import STAMPS, path_length, speeds
+from .engine.length import milestones, path_length, speeds
 from .engine.line import Line
 from .engine.model import Function, Model, keywords, prepare
 from .errors import NotAccurateError
@@ -156,13 +156,13 @@ def geodesic(model: Function, start: Mapping[str, Any], end: Mapping[str, Any]) 
         expected = None
         if isinstance(route, _Curve):
             route, expected = _shortest(checked, route)
-        length, milestones = _confirmed_length(checked, route, expected)
+        length, marks = _confirmed_length(checked, route, expected)
     except ValueError as cause:
         raise NotAccurateError(
             f"the search for a geodesic did not converge: {cause}. The route may run to the edge "
             "of the model, or past a singular point. Try closer ends, or hold a parameter fixed"
         ) from None
-    return Geodesic(length, start, end, route, milestones)
+    return Geodesic(length, start, end, route, marks)
 
 
 def _check_ends(
@@ -367,6 +367,4 @@ def _confirmed_length(
         error += abs(length - expected)
     if not error < ACCURACY * length:
         raise ValueError("its length was not confirmed on finer points")
-    u, covered = found.panels.running_area(STAMPS)
-    times, _ = line.x(u[None])
-    return length, (covered / length, times[0])
+    return length, milestones(found, line)

@@ -8,15 +8,20 @@ from numpy.typing import ArrayLike
 from .bounds import cramer_rao
 from .engine import Array, numbers, quoted
 from .engine.distributions import QUARTILES
-from .engine.length import STAMPS, path_length
+from .engine.length import NEAR, milestones, path_length
 from .engine.line import Line
-from .engine.model import Function, Model, check_names, grid
-from .errors import NotAccurateError
+from .engine.model import Function, Model, check_names, fingerprint, grid
+from .engine.panels import Outcome
+from .errors import NotAccurateError, NotRegularError
 from .information import information
 
-TOLERANCE, AIM = 1e-5, 3e-7  # the relative error allowed in a length, and in each of its panels
+TOLERANCE = 1e-5  # the relative error allowed in a length
+AIM = 3e-7  # and in each of its panels
+LOG_DISTANCES = np.append(np.arange(0, 12, 0.5), np.arange(12, 100, 4))  # at which to seek a start
+MOST_CORNERS = 4  # such values at which a model may be irregular by bad luck
+UNSEEN = 1e-3  # the most of a length that may be extrapolated to where the model is undefined
+FALLING = 0.999  # across the last panel: an integrand that is not on its way to infinity
 UNCHANGED = "the distribution does not change with `{}` at any value tried"
-SIZES = np.append(np.arange(0, 12, 0.5), np.arange(12, 100, 4))  # the logs of values to start from
 
 
 @dataclass(frozen=True, repr=False)
@@ -83,8 +88,10 @@ def jeffreys_prior(model: Function, /, **ranges: ArrayLike) -> JeffreysPrior:
     -------
     JeffreysPrior
         With ``density``, ``proper``, and ``length``, which is ∫√I dθ to a relative error of 1e-5.
-        A feature as narrow as 1/4,000 of a finite range is found. √I is followed towards each end
-        for up to a hundred powers of ten, and is taken to keep to the law that it has there.
+        √I is followed towards each end for up to a hundred powers of ten, and is taken to keep to
+        the law that it has there. A feature as narrow as 1/4,000 of a finite range is found. On an
+        endless range, a step is found or refused wherever it is, but a bump must be as wide as
+        1/150 of its distance from the middle or the finite end, or 1/4 beyond five powers of ten.
 
     Raises
     ------
@@ -122,44 +129,85 @@ def jeffreys_prior(model: Function, /, **ranges: ArrayLike) -> JeffreysPrior:
 
 
 def _foothold(function: Function, name: str, ends: Array) -> tuple[Model, Line]:
-    """The model and its range, centred on a value with some information if the range is endless."""
-    offsets = np.exp(np.outer(SIZES, [1, -1]))[..., None] * [1, -1]
-    trials = np.append(np.nan_to_num(ends.mean(), posinf=0), np.add.outer(offsets, [*ends, 0]))
-    refusal = None
-    for theta in trials[(ends[0] < trials) & (trials < ends[1])]:
+    """The model, and its range as a line that is centred on a value with some information."""
+    refusals = []
+    for theta in _trial_values(ends):
         try:
-            if (found := information(function, **{name: theta}).matrix) or np.ptp(ends) < np.inf:
-                unit = min(found[0, 0] ** -0.5, abs(theta) or 1)
-                line = Line.around(ends[0], ends[1], theta + unit * (QUARTILES - 0.5))
-                return Model(function, {name: ()}, theta[None]), line._replace(spread=np.ones(1))
-        except ValueError as error:
-            refusal = refusal or error
-    raise refusal or ValueError(UNCHANGED.format(name))
+            found = information(function, **{name: theta}).matrix[0, 0]
+        except ValueError as refusal:  # Another value may do.
+            refusals.append(refusal)
+            if sum(isinstance(each, NotRegularError) for each in refusals) > MOST_CORNERS:
+                raise
+            continue
+        if found > 0 or np.isfinite(ends).all():  # The scan searches a finite range anyway.
+            unit = min(found**-0.5, abs(theta) or 1)  # a standard error, unless that is huge
+            line = Line.around(ends[0], ends[1], quartiles=theta + unit * (QUARTILES - 0.5))
+            return Model(function, {name: ()}, np.array([theta])), line._replace(spread=np.ones(1))
+    raise refusals[0] if refusals else ValueError(UNCHANGED.format(name))
+
+
+def _trial_values(ends: Array) -> list[float]:
+    """The middle, zero, then values ever nearer to zero or an end, and ever farther from them."""
+    distances = np.exp(np.outer(LOG_DISTANCES, [1, -1])).ravel()
+    offsets = np.outer(distances, [1, -1]).ravel()
+    values = np.append([ends.mean(), 0], np.add.outer(offsets, np.union1d(ends, [0])))
+    return list(dict.fromkeys(values[(ends[0] < values) & (values < ends[1])]))  # each once
 
 
 def _length(model: Model, line: Line, ends: Array) -> float:
+    """∫√I dθ, which is infinite if the prior is improper."""
     found = path_length(model, lambda x: (x[:, None], np.ones((len(x), 1))), line, AIM)
-    (length, error), seen = found.integral, found.panels.area.sum()
-    if not seen + error:
+    seen = found.panels.area.sum()  # a lower bound, since none of it was extrapolated
+    length, error = found.integral.total.item(), found.integral.error.item()
+    if seen == error == 0:
         raise ValueError(UNCHANGED.format(*model.names))
-    if np.isinf(ends).any() and not error <= TOLERANCE * length:
-        # Only a power law can be extrapolated, and θ = asinh x makes one of an exponential tail.
-        u, covered = found.panels.running_area(STAMPS)
-        bulk = line.x(np.interp(seen * QUARTILES, covered, u)[None])[0][0]
-        origin = np.append(ends[np.isfinite(ends)], bulk[1])[0]
-        unit = np.abs(bulk - origin).max()
-
-        def slowly(x: Array) -> tuple[Array, Array]:
-            return origin + unit * np.arcsinh(x[:, None]), unit / np.hypot(1, x[:, None])
-
-        line = Line.around(ends[0] - origin, ends[1] - origin, np.sinh((bulk - origin) / unit))
-        length, error = (found := path_length(model, slowly, line, AIM)).integral
-    # An end that is itself a distribution is not infinitely far, however fast √I grows on the way.
-    far = map(model.nearby, ends[np.isinf(found.beyond.ravel()) & np.isfinite(ends), None])
-    reached = any(dist and dist.valid().all() for dist in far)
-    if reached or not max(error, seen - length) <= TOLERANCE * length:
+    _check_defined(model, line, found)
+    if np.isinf(ends).any() and not (
+        error <= TOLERANCE * length and _ends_hold(model, ends, found)
+    ):
+        found = _with_exponential_tails(model, ends, np.interp(QUARTILES, *milestones(found, line)))
+        length, error = found.integral.total.item(), found.integral.error.item()
+    if not (max(error, seen - length) <= TOLERANCE * length and _ends_hold(model, ends, found)):
         raise NotAccurateError(
             f"cannot tell whether the prior is proper: √I for `{model.names[0]}` follows no simple "
             "law towards an end, or is unbounded or inaccurate on the way. Give a shorter range"
         )
-    return float(length.item())
+    return length
+
+
+def _with_exponential_tails(model: Model, ends: Array, quartiles: Array) -> Outcome:
+    """The length in x = sinh θ, which makes such a tail a power law, and so fit to extrapolate."""
+    origin = ends[np.isfinite(ends)][0] if np.isfinite(ends).any() else quartiles[1]
+    unit = np.abs(quartiles - origin).max()
+
+    def path(x: Array) -> tuple[Array, Array]:
+        return origin + unit * np.arcsinh(x[:, None]), unit / np.hypot(1, x[:, None])
+
+    lower, upper = ends - origin
+    line = Line.around(lower, upper, quartiles=np.sinh((quartiles - origin) / unit))
+    return path_length(model, path, line, AIM)
+
+
+def _check_defined(model: Model, line: Line, found: Outcome) -> None:
+    """Raises if the length was extrapolated towards an end because the model is undefined there."""
+    near_ends, _ = line.x(line.centre + np.array([[-NEAR, NEAR]]))
+    extrapolated = found.beyond.ravel() > UNSEEN * found.panels.area.sum()
+    for point in near_ends.T[extrapolated]:
+        dist = model.nearby(point)
+        if dist is None or np.isnan(fingerprint(dist)).any():  # An overflow is no fault.
+            model(point)  # raises, and says what is wrong there
+
+
+def _ends_hold(model: Model, ends: Array, found: Outcome) -> bool:
+    """Whether each end that seems infinitely far away can be so."""
+    heights = found.panels.heights
+    last_panels = heights[0, ::-1], heights[-1]  # each running outwards
+    for end, beyond, panel in zip(ends, found.beyond.ravel(), last_panels, strict=True):
+        if np.isfinite(beyond):
+            continue
+        if panel[-1] < FALLING * panel[0]:  # What grew was a peak, just before the last node.
+            return False
+        dist = model.nearby(np.array([end])) if np.isfinite(end) else None
+        if dist is not None and dist.valid().all():  # A distribution is at a finite distance.
+            return False
+    return True

@@ -89,6 +89,12 @@ PROPER = {
     "mixture weight": (mixture, (0, 1), area(speed_of_mixture, 0, 1)),
     "sharp turn beside an end": (shift(lambda x: x + 1e-3 * x / (x + 1e-6)), (0, 1), 1.001),
     "two poles at one end": (shift(lambda x: x**0.5 + 1e-3 * x**0.1), (0, 1), 1.001),
+    "a second step, far out": (shift(lambda x: np.tanh(x) + np.tanh(x / 1e5 - 30)), LINE, 4),
+    "a second step, close to an end": (
+        shift(lambda x: x / (1 + x) + special.expit(1e13 * (x - 1e-9))),
+        HALF,
+        2,
+    ),
     "degrees of freedom": (lambda x: stats.t(x), (1, 30), area(speed_of_t, 1, 30)),
 }
 
@@ -122,6 +128,7 @@ UNDECIDED = {
     "undefined on most of the line": (shift(np.arcsin), LINE),
     "a hole": (shift(lambda x: np.where(abs(x - 0.3) < 0.01, np.nan, x)), (0, 1)),
     "levels off too near the end to see": (lambda x: stats.norm(0, 1 - x + 1e-15), (0, 1)),
+    "levels off past the last node": (lambda x: stats.norm(0, x + 1e-120), (0, 1)),
     "pole inside": (lambda x: stats.norm(0, np.abs(x)), (-1, 2)),
 }
 
@@ -147,6 +154,18 @@ def test_it_raises_rather_than_guess(case):
     model, bounds = UNDECIDED[case]
     with pytest.raises(ValueError, match=r"cannot tell|outside the model's domain"):
         fn.jeffreys_prior(model, x=bounds)
+
+
+@pytest.mark.parametrize(("place", "width"), [(1e6, 1), (-3e9, 1), (1e12, 100), (1e20, 1)])
+def test_a_step_too_far_out_to_measure_is_not_ignored(place, width):
+    model = shift(lambda x: special.expit(x) + special.expit((x - place) / width))
+    with pytest.raises(ValueError, match=r"cannot tell|jumps near"):
+        fn.jeffreys_prior(model, x=LINE)
+
+
+def test_rounding_towards_an_end_is_not_taken_for_a_pole():
+    with pytest.raises(ValueError, match="floating point"):
+        fn.jeffreys_prior(shift(lambda x: (1 - np.exp(-x)) / x), x=HALF)
 
 
 def test_a_power_law_has_an_improper_prior():
