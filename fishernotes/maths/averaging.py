@@ -1,6 +1,6 @@
 """Information averaged over what a parameter might be."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeAlias, cast
@@ -14,19 +14,13 @@ from .engine import scenarios as engine
 from .engine.chain import measure
 from .engine.matrices import Matrices
 from .engine.model import Function, Model
-from .engine.panels import DEGREE
 from .engine.regularity import inaccurate
-from .engine.scan import RESOLUTION
 from .engine.scenarios import Prior, Quantity, Scenarios
 from .engine.tables import Cells, Table, without_dust
 from .errors import NotAccurateError
 from .results import BOUND_ACCURACY, Information
 
 Criterion: TypeAlias = str | Callable[[Array], ArrayLike]
-
-# What may be spent on a last look at several priors: scenarios, or terms in all of them; and
-# scenarios of a model that must be called once for each.
-FINE_SCENARIOS, FINE_TERMS, SLOW_SCENARIOS = 25_000, 1_000_000, 250
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -103,7 +97,7 @@ class AverageInformation(Table):
             _, blind, error = each.inverse()
             singular = blind.any(axis=(1, 2)) & (criterion in ("inverse", "A"))
             refuse_singular(each, asked & (singular | (error > BOUND_ACCURACY)), self.scenarios)
-        return np.asarray(engine.judged(criterion, Matrices(*(p[rows] for p in each.fields())))[0])
+        return np.asarray(engine.judged(criterion, each[rows])[0])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         return np.array(self.matrix, dtype=dtype, copy=copy)
@@ -141,7 +135,8 @@ def average_information(
     prior : dict
         For each unknown parameter, one number, a list with a value for each scenario, or a
         continuous SciPy distribution. Distributions are independent of each other and of the
-        lists; for a joint prior, list draws from it. Each is scanned at 4,096 steps for features.
+        lists; for a joint prior, list draws from it. Each is scanned for features, to 1/4,000 of a
+        finite range. Over several, a kink or a narrow feature of the model is refused.
     weights : array_like, optional
         The probabilities of the listed scenarios, equal by default.
 
@@ -171,10 +166,13 @@ def average_information(
     checked = belief.model(cast(Function, model), belief.listed)
     size = checked.first.size if checked.first.shape else None
     each = measure(checked, points)  # Whatever is wrong with the model itself is said here.
-    mean, scenarios = _average(checked, belief, None, np.zeros((len(names), len(names))))
     if belief.laws:
+        mean, scenarios = _average(checked, belief, None, np.zeros((len(names), len(names))))
         return AverageInformation(mean, names, scenarios, size, (checked, belief))
-    return AverageInformation(mean, names, belief.listed, size, each)
+    total = engine.pooled(belief.listed.weights, each)
+    if not total.relative_error() <= ACCURACY:
+        raise inaccurate(float(total.relative_error()))
+    return AverageInformation(total.matrix, names, belief.listed, size, each)
 
 
 def _average(
@@ -186,7 +184,7 @@ def _average(
         each = engine.measured(model, points)
         found = np.full((2, len(points), least.size), np.nan)
         if (known := np.isfinite(each.error[:, 0, 0])).any():
-            each = Matrices(*(part[known] for part in each.fields()))
+            each = each[known]
             both = engine.judged(criterion, each) if criterion else [each.matrix, each.error]
             found[:, known] = np.reshape(both, (2, -1, least.size))
         return found
@@ -196,24 +194,15 @@ def _average(
         square = least.shape == (len(model.names),) * 2
         return (np.maximum(size, entry_sizes(size)) if square else size).reshape(totals.shape)
 
-    def cuts(paths: Iterable[Array]) -> Index:
-        # A user's criterion may have features of its own, where the model has none.
-        even = np.arange(0, RESOLUTION * (callable(criterion) and model.takes_arrays), DEGREE)
-        return np.union1d(engine.cuts_along(model, paths), even)
-
-    affordable = (
-        min(FINE_SCENARIOS, FINE_TERMS // model.first.size)
-        if model.takes_arrays
-        else SLOW_SCENARIOS
-    )
-    mean, scenarios = prior.mean(Quantity(at, sizes, cuts, affordable=affordable))
+    quantity = Quantity(at, sizes, ACCURACY, model, follows_model=not callable(criterion))
+    mean, scenarios = prior.mean(quantity)
     return mean.reshape(least.shape), scenarios
 
 
 def refuse_singular(each: Matrices, faulty: Any, over: Scenarios, lead: str = "") -> None:
     """Raise what `cramer_rao` has against any of these matrices, saying which scenario it is."""
     for row in np.flatnonzero(faulty):
-        one = Matrices(*(part[row] for part in each.fields()))
+        one = each[row]
         try:
             cramer_rao(Information(one, over.names, dict.fromkeys(over.names, np.zeros(())), {}))
         except ValueError as error:

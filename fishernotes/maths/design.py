@@ -6,37 +6,42 @@ equivalence theorem (Kiefer and Wolfowitz, 1960), that certifies the design.
 """
 
 import inspect
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import interpolate, optimize
+from scipy import optimize
 
 from .averaging import refuse_singular
-from .engine import EPS, Array, Index, Mask, finite_numbers
+from .engine import Array, finite_numbers
 from .engine import scenarios as engine
 from .engine.chain import measure
 from .engine.matrices import Matrices
 from .engine.model import Function, Model
-from .engine.scan import RESOLUTION
 from .engine.scenarios import Prior, Quantity, Scenarios
 from .engine.tables import Cells, Table
+from .engine.tabulation import Tabulation, first_edges, tabulate
 from .errors import NotAccurateError
 
+SLSQP = {"ftol": 1e-15, "maxiter": 1000}  # Near its least, the loss is very flat.
+CERTIFIED_GAIN = 1 + 1e-4  # which makes a design 99.99% efficient
+WANTED_GAIN = 1 + 2e-5  # where the search stops, which leaves room for errors
+GAIN_ACCURACY, VALUE_ACCURACY = 4e-5, 1e-5  # of means over the prior
+NARROW = 0.01  # of the interval
+PROBES = 16  # settings at which the gain is compared between rules for the prior
+MOST_ROUNDS = 200  # each of which adds one point
+MAX_NUMBERS = 20_000_000  # in the matrices that are found at once
 TAIL = 1.017e-6  # of a prior, past 4.75 normal scores: it would call for endlessly many points
-CERTIFIED_GAIN, WANTED_GAIN, NEARLY = 1 + 1e-4, 1 + 2e-5, 1.01
-GAIN_ACCURACY, VALUE_ACCURACY, PROBES = 4e-5, 1e-5, 16
-MOST_ROUNDS, MAX_NUMBERS = 200, 20_000_000
-CELLS = 20  # to each plain stretch of the model, and to each cell that is divided
-# Changes in the information from one setting to another, as shares of the largest matrix:
-COARSE, STRIDE, JUMP, FINE, SAME = 0.3, 0.2, 0.01, 0.005, 1e-6
-FINEST, FINEST_AT_0 = 1e-7, 1e-12  # cells, as shares of the interval
-HEAVY_TAILS = 1.05  # times the mean variance, from the outer ten-thousandths of a prior
+FAR_TAIL, HEAVY = 1e-4, 0.05  # So little of a prior may not hold so much of the mean variance.
 OFF_CENTRE = np.array([0.62, 0.38])  # The model is first checked here, away from any symmetry.
 RIDGE = 1e-12  # makes a singular trial design very bad, and not an error
+# Distances along the table, where 1 is a change as large as the information itself:
+STRIDE = 0.2  # a natural step for a point
+NEIGHBOURS = 0.005  # within which two points become one
+SAME = 1e-6  # within which a point is at an end of the interval, or at zero
 
 
 @dataclass(frozen=True)
@@ -47,33 +52,49 @@ class Problem:
     ends: Array
     criterion: str
 
-    def information(self, x: Array, at: Array, how: Any = measure) -> Matrices:
-        """The (settings, scenarios) matrices."""
+    def information(self, x: Array, scenarios: Array, lenient: bool = False) -> Matrices:
+        """The (settings, scenarios) matrices. If `lenient`, a refused one has an infinite error."""
         if not self.ends[0] <= x.min() <= x.max() <= self.ends[1]:
             raise ValueError(f"the points must lie in the interval, {self.ends.tolist()}")
-        if len(x) * at.size * at.shape[1] > MAX_NUMBERS:
+        if len(x) * scenarios.size * scenarios.shape[1] > MAX_NUMBERS:
             raise ValueError("this needs over 20 million numbers: narrow the interval or the prior")
-        points = np.column_stack([x.repeat(len(at)), np.tile(at, (len(x), 1))])
-        each: Matrices = how(self.model, points, np.eye(points.shape[1])[1:])
-        return each.reshape((len(x), len(at)))
+        points = engine.every_pair(x[:, None], scenarios)
+        parameters = np.eye(points.shape[1])[1:]
+        each = (engine.measured if lenient else measure)(self.model, points, parameters)
+        return each.reshape((len(x), len(scenarios)))
+
+    def table(self, edges: Array, over: Scenarios) -> Tabulation:
+        """The information along the interval, in each scenario."""
+
+        def frames(mean: Matrices) -> Array:
+            root, blind, _ = mean.inverse()
+            # If a design that uses every setting is blind, so is every other.
+            refuse_singular(mean, blind.any(axis=(1, 2)), over, "every design at ")
+            return root
+
+        return tabulate(partial(self.information, scenarios=over.points), edges, frames)
 
     def worth(self, points: Array, weights: Array, x: Array) -> Quantity:
         """At the design's points and then `x`: tr M⁻¹I(x) for D, or tr M⁻²I(x) for A."""
 
         def at(scenarios: Array) -> Array:
             each = self.information(np.append(points, x), scenarios)
-            root, blind, error = engine.pooled(np.append(weights, 0 * x), each).inverse()
+            root, blind, error = engine.pooled(weights, each[: len(points)]).inverse()
             axes = root @ root.mT if self.criterion == "A" else root
-            worth = np.where(blind.any(axis=(1, 2)), np.nan, ((each.root @ axes) ** 2).sum((2, 3)))
+            worth = ((each.root @ axes) ** 2).sum(axis=(2, 3))
+            worth[:, blind.any(axis=(1, 2))] = np.nan
             return np.array([worth, each.error_along(axes).sum(axis=2) + 2 * error * worth]).mT
 
-        largest = partial(np.max, axis=1, keepdims=True)
-        return Quantity(at, lambda m: 0 * m + largest(m), partial(self.cuts, points), GAIN_ACCURACY)
+        def sizes(mean: Array) -> Array:
+            return np.broadcast_to(mean.max(axis=1, keepdims=True), mean.shape)
+
+        return Quantity(at, sizes, GAIN_ACCURACY, self.model, points[:, None])
 
     def gain(self, points: Array, weights: Array, x: Array, over: Scenarios) -> Array:
         """The gain at each of `x`, above its error."""
         worth = over.weights @ self.worth(points, weights, x).at(over.points)
-        return np.asarray(worth[:, len(points) :] / (worth[0, : len(points)] @ weights))
+        own = worth[0, : len(points)] @ weights
+        return np.asarray(worth[:, len(points) :] / own)
 
     def merit(self, points: Array, weights: Array) -> Quantity:
         """log det M for D, or tr M⁻¹ for A."""
@@ -85,136 +106,86 @@ class Problem:
         def sizes(mean: Array) -> Array:
             return np.abs(mean) + (self.criterion == "D")  # A log may well be zero.
 
-        return Quantity(at, sizes, partial(self.cuts, points), VALUE_ACCURACY)
-
-    def cuts(self, points: Array, paths: Iterable[Array]) -> Index:
-        whole = (np.insert(path, 0, x, axis=1) for path in paths for x in points)
-        return engine.cuts_along(self.model, whole)
+        return Quantity(at, sizes, VALUE_ACCURACY, self.model, points[:, None])
 
 
+@dataclass(frozen=True)
 class Search:
-    """A `table` of the information at settings `x`, in coordinates that make its mean 1."""
+    """The search for the best design on a table, which never calls the model."""
 
-    def __init__(self, problem: Problem, over: Scenarios) -> None:
-        self.problem, self.over, (low, high) = problem, over, problem.ends
-        even = np.linspace(low, high, RESOLUTION + 1)
-        paths = (np.column_stack([even, np.tile(at, (len(even), 1))]) for at in over.points)
-        cuts = even[np.union1d(engine.cuts_along(problem.model, paths), [0, RESOLUTION])]
-        near = (high - low) * np.append(0, 8.0 ** -np.arange(2, 17))  # where fast changes hide
-        x = np.linspace(cuts[:-1], cuts[1:], CELLS + 1)
-        self.x = np.zeros(0)
-        self.include(np.clip(np.append(x, [low + near, high - near, near, -near]), low, high))
-        while self.divide(self.steps > COARSE):
-            pass
-
-    def divisible(self, x: Array) -> Mask:
-        """Which cells are wide enough to divide, beside the interval and beside rounding."""
-        width, size = np.ptp(self.problem.ends), np.abs(x[1:])
-        return np.diff(x) > FINEST * np.minimum(size, width) + FINEST_AT_0 * width + 64 * EPS * size
-
-    def include(self, x: Array) -> None:
-        """Add these settings, but for any lone one that the model refuses, such as an end."""
-        each = self.problem.information(x := np.unique(x), self.over.points, engine.measured)
-        known = np.isfinite(each.error.sum(axis=(1, 2, 3)))
-        if (run := ~known[1:] & ~known[:-1] & self.divisible(x)).any():
-            self.problem.information(x[1:][run], self.over.points)  # raises, naming the cause
-        if not self.x.size:  # If a design that uses every setting is blind, so is every other.
-            mean = engine.pooled(known / known.sum(), each)
-            (self.frames, blind, _), self.table = mean.inverse(), each.matrix[:0]
-            refuse_singular(mean, blind.any(axis=(1, 2)), self.over, "every design at ")
-        self.x, order = np.unique(np.append(self.x, x[known]), return_index=True)
-        root = each.root[known] @ self.frames
-        self.table = table = np.concatenate([self.table, root.mT @ root])[order]
-        sizes, changes = (np.linalg.norm(m, axis=(2, 3)) for m in (table, np.diff(table, axis=0)))
-        self.steps = (changes / sizes.max(axis=0)).max(axis=1)
-        self.jumps = (self.steps > JUMP) & ~self.divisible(self.x)
-        self.length = np.append(0, np.cumsum(self.steps + np.diff(self.x) / np.ptp(self.x)))
-        self.curve = interpolate.Akima1DInterpolator(self.x, table)
-
-    def divide(self, cells: Mask) -> bool:
-        """Divide these cells, and say whether any could be."""
-        if (cells := cells & self.divisible(self.x)).any():
-            self.include(np.linspace(self.x[:-1][cells], self.x[1:][cells], CELLS + 1)[1:-1])
-        return bool(cells.any())
+    table: Tabulation
+    chances: Array
+    criterion: str
 
     def loss(self, points: Array, weights: Array) -> tuple[float, Array]:
-        """−E[log det M] / k or log E[tr M⁻¹]; and the G for which the gain is Σ G I(x)."""
-        k, prior = self.table.shape[-1], self.over.weights[:, None, None]
-        values, vectors = np.linalg.eigh(np.tensordot(weights, self.curve(points), 1))
+        """−E[log det M] / k or log E[tr M⁻¹]; and the G for which the gain is Σ G ∘ I(x)."""
+        chances, frames = self.chances[:, None, None], self.table.frames
+        values, vectors = np.linalg.eigh(self.table.total(points, weights))
         values = np.abs(values[:, None]) + RIDGE
         inverse = vectors / values @ vectors.mT
-        if self.problem.criterion == "D":
-            return -np.sum(prior * np.log(values)) / k, prior * inverse / k
-        half = self.frames @ inverse  # The trace is in the user's own parameters.
-        trace = np.sum(prior * half * self.frames)
-        return np.log(trace), prior * half.mT @ half / trace
+        if self.criterion == "D":
+            k = frames.shape[-1]
+            return -np.sum(chances * np.log(values)) / k, chances * inverse / k
+        half = frames @ inverse  # The trace is in the user's own parameters.
+        trace = np.sum(chances * half * frames)
+        return np.log(trace), chances * half.mT @ half / trace
+
+    def run(self, points: Array, weights: Array) -> tuple[Array, Array]:
+        """The optimal design, starting from this one, which may be empty."""
+        if not points.size:  # With fewer points than parameters, a design may be singular.
+            for _ in range(self.table.frames.shape[-1]):
+                points, weights = self.add(points, weights)
+        for _ in range(MOST_ROUNDS):
+            points, weights = self.descend(points, weights)
+            if self.table.peak(self.loss(points, weights)[1])[1] <= WANTED_GAIN:
+                break
+            points, weights = self.add(points, weights)
+        return points, weights
+
+    def add(self, points: Array, weights: Array) -> tuple[Array, Array]:
+        """One more point, with an equal share, where the gain is greatest."""
+        best, _ = self.table.peak(self.loss(points, weights)[1])
+        return np.append(points, best), np.append(weights * len(points), 1) / (len(points) + 1)
 
     def descend(self, points: Array, weights: Array) -> tuple[Array, Array]:
-        """The nearest best points and weights, on a spline through the table."""
-        to_length = partial(np.interp, xp=self.x, fp=self.length)
-        # Each point stays between its own two jumps, or ends.
-        lows, highs = self.x[np.append(True, self.jumps)], self.x[np.append(self.jumps, True)]
-        ends = np.array([lows, highs])[:, np.searchsorted(lows, points, "right") - 1]
-        # Each variable is scaled so that the loss bends about equally in all.
-        sides = np.interp(np.add.outer([-STRIDE, STRIDE], to_length(points)), self.length, self.x)
-        scale = np.append(np.ptp(sides, axis=0) / np.sqrt(weights), np.sqrt(weights))
+        """The nearest best points and weights."""
+        table, count = self.table, len(points)
+        lows, highs = table.room(points)
+        points = np.clip(points, lows, highs)
         start = np.append(points, weights)
+        # Each variable is scaled so that the loss bends about equally in all.
+        # Where the information is steep, as √x is at 0, the slope at the point itself decides.
+        strides = STRIDE * np.minimum(table.pace(points, STRIDE), table.pace(points, SAME))
+        scale = np.append(strides / np.sqrt(weights), np.sqrt(weights))
 
-        def objective(z: Array) -> tuple[float, Array]:
-            x, w = np.split(start + scale * z, 2)
-            loss, slope = self.loss(x := np.clip(x, *ends), w)
-            gain, rise = (np.tensordot(self.curve(x, order), slope, 3) for order in (0, 1))
+        def design(moves: Array) -> tuple[Array, Array]:
+            moved = start + scale * moves
+            return np.clip(moved[:count], lows, highs), moved[count:]
+
+        def objective(moves: Array) -> tuple[float, Array]:
+            points, weights = design(moves)
+            loss, gradient = self.loss(points, weights)
+            gains, slopes = table.gain(gradient, points)
             # Adding the total weight to the loss makes that total 1, with no constraint.
-            return loss + w.sum(), scale * np.append(-w * rise, 1 - gain)
+            return loss + weights.sum(), scale * np.append(-weights * slopes, 1 - gains)
 
-        bounds = ((np.hstack([ends, np.outer([0, 2], weights**0)]) - start) / scale).T
-        found = optimize.minimize(objective, 0 * start, (), "SLSQP", True, bounds=bounds, tol=1e-15)
-        points, weights = np.split(start + scale * found.x, 2)
-        points = np.clip(points, *ends)
+        least, most = np.append(lows, np.zeros(count)), np.append(highs, np.full(count, 2))
+        bounds = optimize.Bounds(*np.nan_to_num((np.array([least, most]) - start) / scale))
+        found = optimize.minimize(
+            objective, np.zeros(2 * count), method="SLSQP", jac=True, bounds=bounds, options=SLSQP
+        )
+        return self.tidy(*design(found.x))
+
+    def tidy(self, points: Array, weights: Array) -> tuple[Array, Array]:
+        """In order, with no weightless points, and none that the model can hardly tell apart."""
         kept = np.flatnonzero(weights > 100 * RIDGE)
         kept = kept[np.argsort(points[kept])]
-        # Neighbours that the model can hardly tell apart become one; so do a point and an end or 0.
-        starts = np.flatnonzero(np.diff(to_length(points[kept]), prepend=-1) > FINE)
-        points, weights = points[kept][starts], np.add.reduceat(weights[kept], starts)
-        for mark in np.clip([0, -np.inf, np.inf], self.x[0], self.x[-1]):
-            points[np.abs(to_length(points) - to_length(mark)) < SAME] = mark
+        firsts = np.flatnonzero(np.diff(self.table.distance(points[kept]), prepend=-1) > NEIGHBOURS)
+        points, weights = points[kept][firsts], np.add.reduceat(weights[kept], firsts)
+        table = self.table
+        for mark in [*table.ends, *([0.0] if table.edges[0] < 0 < table.edges[-1] else [])]:
+            points[np.abs(table.distance(points) - table.distance(mark)) < SAME] = mark
         return points, weights / weights.sum()
-
-    def doubtful(self, points: Array, gains: Array) -> Mask:
-        """The coarse cells beside the design's points, and those where the gain may pass 1."""
-        # A peak may rise between two settings by as much as it falls to its neighbours.
-        falls = gains - [np.append(gains[1], gains[:-1]), np.append(gains[1:], gains[-2])]
-        peaks = (falls >= 0).all(axis=0) & (np.minimum(gains, 1) + falls.max(axis=0) > WANTED_GAIN)
-        beside = np.clip(np.searchsorted(self.x, points) - [[0], [1], [2]], 0, len(self.x) - 2)
-        coarse = np.isin(np.arange(len(self.steps)), beside[:, (self.steps[beside] > FINE).any(0)])
-        return np.asarray(coarse | peaks[1:] | peaks[:-1])
-
-    def run(self) -> tuple[Array, Array, float]:
-        """The optimal design, and the greatest that its gain can be."""
-        points, weights, k = self.x[:0], self.x[:0], len(self.over.names)
-        for turn in range(1, MOST_ROUNDS):
-            gains = np.tensordot(self.table, self.loss(points, weights)[1], 3)
-            if gains.max() > NEARLY or not self.divide(self.doubtful(points, gains)):
-                if gains.max() <= WANTED_GAIN and turn > k:
-                    break
-                points = np.append(points, self.x[gains.argmax()])
-                shares = 4.0 ** -np.arange(12 if weights.size else 1) / len(points)
-                trials = (np.append((1 - share) * weights, share) for share in shares)
-                weights = min(trials, key=lambda trial: self.loss(points, trial)[0])
-            if turn >= k:  # Before that, the design may be singular.
-                points, weights = self.descend(points, weights)
-        # Jumps that come close together are the sides of a pole.
-        if (pole := self.x[1:][np.convolve(self.jumps, [1, 1, 1], "same") > 1]).size:
-            raise ValueError(f"the information may grow without limit at {pole[0]:g}: leave it out")
-        # The certificate is confirmed on the model itself, at settings that the search never saw.
-        between = (self.x[:-1] + np.diff(self.x) / np.e)[self.divisible(self.x)]
-        gains = np.append(gains, self.problem.gain(points, weights, between, self.over).sum(axis=0))
-        if not gains.max() <= CERTIFIED_GAIN:
-            raise NotAccurateError(
-                f"no design could be certified: the best found has a gain of {gains.max():.6g}, "
-                "not 1. Narrow the prior or the interval, or centre the design variable"
-            )
-        return points, weights, max(float(gains.max()), 1)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -340,16 +311,46 @@ def optimal_design(
     checked = belief.model(model, belief.possible, **{variable: ends @ OFF_CENTRE})
     problem = Problem(checked, ends, criterion.upper())
 
+    return _find(problem, belief)
+
+
+def _find(problem: Problem, belief: Prior) -> Design:
+    """Search with finer and finer rules for the prior, until the next would change nothing."""
+    edges = first_edges(problem.model, problem.ends, belief.central())
+    points = weights = np.zeros(0)
     rungs = belief.coarsest
-    while True:  # until more nodes for the prior would not change the gains
-        search = Search(problem, belief.scenarios(rungs))
-        points, shares, greatest = search.run()
-        probes = np.interp(np.linspace(0, search.length[-1], PROBES), search.length, search.x)
-        gains, own_gains = (problem.worth(points, shares, x) for x in (probes, probes[:0]))
-        if rungs == (rungs := belief.refined(rungs, gains, own_gains)):
+    while True:
+        over = belief.scenarios(rungs)
+        table = problem.table(edges, over)
+        search = Search(table, over.weights, problem.criterion)
+        points, weights = search.run(points, weights)
+        if not belief.laws:
             break
-    if problem.criterion == "A" and belief.laws:
-        shorter, merit = Prior(prior, weights, 100 * TAIL), problem.merit(points, shares)
-        if merit.mean(search.over) > HEAVY_TAILS * merit.mean(shorter.scenarios(rungs)):
+        gains = problem.worth(points, weights, table.evenly(PROBES))
+        _, needed = belief.compare(rungs, gains)
+        # The prior is scanned at the last design. So it is at the first, which may sit on a narrow
+        # feature of the central scenario that the next rule would miss.
+        narrow = np.diff(edges).min() < NARROW * np.ptp(edges)
+        if needed == rungs or (narrow and rungs == belief.coarsest):
+            needed = belief.along_lines(needed, problem.worth(points, weights, points[:0]))
+        if needed == rungs:
+            break
+        rungs, edges = needed, table.edges
+
+    # The certificate is confirmed on the model itself, at settings that the search never saw.
+    unseen = table.between_nodes()
+    gains, errors = problem.gain(points, weights, unseen, over)
+    gradient = search.loss(points, weights)[1]
+    misfit = np.abs(gains - table.gain(gradient, unseen)[0]).max()
+    greatest = np.max([(gains + errors).max(), table.peak(gradient)[1] + misfit, 1])
+    if not greatest <= CERTIFIED_GAIN:
+        raise NotAccurateError(
+            f"no design could be certified: the best found has a gain of {greatest:.6g}, "
+            "not 1. Narrow the prior or the interval, or centre the design variable"
+        )
+    far = belief.in_tails(over, FAR_TAIL)
+    if problem.criterion == "A" and far.any():
+        variances = over.weights * problem.merit(points, weights).at(over.points)[0, :, 0]
+        if variances[far].sum() > HEAVY * variances.sum():
             raise ValueError("the prior's far tails rule the mean variance, which may be infinite")
-    return Design(points, shares, 1 / greatest, problem, belief, search.over)
+    return Design(points, weights, float(1 / greatest), problem, belief, over)

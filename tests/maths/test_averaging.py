@@ -1,5 +1,6 @@
 """Averages of information against closed forms and adaptive quadrature."""
 
+import math
 import pickle
 
 import numpy as np
@@ -393,8 +394,86 @@ def test_a_bump_in_two_parameters_at_once_is_not_stepped_over():
         bump = np.exp(-((a - 0.3) ** 2 + (b - 0.7) ** 2) / (2 * 0.02**2))
         return stats.norm(a * np.array([1, 0, 0]) + b * np.array([0, 1, 0]) + bump * np.eye(3)[2])
 
+    average = fn.average_information(model, {"a": stats.uniform(), "b": stats.uniform()})
+    assert_allclose(np.diag(average.matrix), 1 + np.pi / 2, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        lambda a, b: np.exp(-((a - 0.313) ** 2 + (b - 0.77) ** 2) / (2 * 0.002**2)),
+        lambda a, b: np.exp(-((a - 0.2535) ** 2 + (b - 0.5729) ** 2) / (2 * 0.0045**2)) / 4,
+        lambda a, b: np.exp(-((a - 0.6043) ** 2) / (2 * 0.0012**2)) / 800,
+        lambda a, b: np.maximum(a - b - 0.8, 0),
+    ],
+)
+def test_a_feature_between_the_nodes_of_two_priors_is_refused(shape):
     with pytest.raises(ValueError, match="narrow feature"):
-        fn.average_information(model, {"a": stats.uniform(), "b": stats.uniform()})
+        fn.average_information(
+            lambda a, b: stats.norm(a + b + shape(a, b)),
+            {"a": stats.uniform(), "b": stats.uniform()},
+        )
+
+
+def test_a_mean_that_is_infinite_only_in_two_tails_at_once():
+    with pytest.raises(ValueError, match="infinite"):
+        fn.average_information(
+            lambda a, b: stats.poisson(np.exp(a * b)), {"a": stats.norm(), "b": stats.norm(0, 1.2)}
+        )
+
+
+def test_several_priors_reach_far_into_their_tails():
+    average = fn.average_information(
+        lambda a, b: stats.poisson(np.exp(a + b)), {"a": stats.norm(0, 4), "b": stats.norm()}
+    )
+    assert_allclose(average.matrix, np.exp(17 / 2), rtol=1e-6)
+
+
+def test_three_chances_with_beta_priors():
+    first, second, third = np.eye(3)
+    average = fn.average_information(
+        lambda p, q, r: stats.bernoulli(p * first + q * second + r * third),
+        {"p": stats.beta(3, 3), "q": stats.beta(3, 4), "r": stats.beta(8, 2)},
+    )
+    assert_allclose(np.diag(average.matrix), [5, 5, 72 / 7], rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("height", "rate", "place"), [(1, 1e5, 3), (1e-3, 1e7, 3), (1, 1e9, 9.9999), (1, 1e6, 5)]
+)
+def test_a_rise_far_steeper_than_the_scan(height, rate, place):
+    average = fn.average_information(
+        lambda c: stats.norm(c + height * special.expit(rate * (c - place))),
+        {"c": stats.uniform(0, 10)},
+    )
+    assert_allclose(average, 1 + height / 5 + height**2 * rate / 60, rtol=1e-6)
+
+
+def test_two_steep_rises_within_one_step_of_the_scan():
+    def model(c):
+        return stats.norm(c + special.expit(1e6 * (c - 3)) + special.expit(1e6 * (c - 3.001)))
+
+    average = fn.average_information(model, {"c": stats.uniform(0, 10)})
+    assert_allclose(average, 1.4 + 1e6 / 30, rtol=1e-6)
+
+
+def test_jumps_of_the_model_leave_the_mean_information_well_defined():
+    average = fn.average_information(
+        lambda a: stats.norm(a + np.floor(a), 1 + (a > 5)), {"a": stats.uniform(0, 10)}
+    )
+    assert_allclose(average, 5 / 8, rtol=1e-6)
+
+
+def test_a_model_of_single_numbers_is_called_sparingly():
+    calls = []
+
+    def model(k):
+        calls.append(k)
+        return stats.norm(10 * math.exp(-k))
+
+    average = fn.average_information(model, {"k": stats.norm(0.5, 0.3)})
+    assert_allclose(average, 100 * np.exp(-1 + 0.18), rtol=1e-6)
+    assert len(calls) < 6000
 
 
 def test_narrow_peaks_under_two_priors_are_right_or_refused():
@@ -431,3 +510,14 @@ def test_a_model_that_changes_after_its_result_was_made_is_refused():
     ):
         with pytest.raises(ValueError, match="has changed since"):
             later()
+
+
+def test_a_criterion_of_a_regression_over_a_wide_prior():
+    x = np.linspace(-2, 2, 9)
+    average = fn.average_information(
+        lambda a, b: stats.bernoulli(special.expit(a + b * x)), {"a": stats.norm(0, 3), "b": 1}
+    )
+    a, rows = np.linspace(-40, 40, 801), np.array([x**0, x])
+    each = rows / (2 + 2 * np.cosh(a[:, None, None] + x)) @ rows.T
+    expected = np.trapezoid(stats.norm(0, 3).pdf(a) * np.linalg.trace(np.linalg.inv(each)), a)
+    assert average.mean_of_criterion("A") == pytest.approx(expected, rel=1e-6)

@@ -342,7 +342,7 @@ def test_a_design_that_is_not_optimal_is_never_returned(monkeypatch):
     monkeypatch.setattr("fishernotes.maths.design.Search.descend", lambda _, *design: design)
     monkeypatch.setattr("fishernotes.maths.design.MOST_ROUNDS", 5)
     with pytest.raises(ValueError, match="could be certified"):
-        fn.optimal_design(quadratic, (-1, 1), ONES, criterion="A")
+        fn.optimal_design(quadratic, (0, 1), ONES, criterion="A")
 
 
 def test_a_probit_whose_tail_underflows():
@@ -421,3 +421,49 @@ def test_points_on_the_edges_of_many_jumps(teeth):
     chosen, every = rows(design.points), rows(np.linspace(0, 1, 100_001))
     inverse = np.linalg.inv(chosen.T * design.weights @ chosen)
     assert (every @ inverse * every).mean(axis=1).max() < 1.0001
+
+
+def test_an_end_where_the_model_is_different():
+    design = fn.optimal_design(
+        lambda x, a, b: stats.norm(a + b * np.floor(x), 1), (0, 5), {"a": 1, "b": 1}
+    )
+    assert design.points.tolist() == [0, 5]
+
+
+@pytest.mark.parametrize("c", [0.5, 0.3141])
+def test_a_point_just_past_a_change_of_slope(c):
+    design = fn.optimal_design(
+        lambda x, a, b, c: stats.norm(a + b * np.maximum(x - c, 0)), (0, 1), ONES | {"c": c}
+    )
+    assert_design(design, [0, c, 1])
+
+
+def test_a_rise_far_steeper_than_the_scan():
+    design = fn.optimal_design(
+        lambda x, c: stats.norm(special.expit(1e5 * (x - c))), (0, 10), {"c": 3}
+    )
+    assert design.points == pytest.approx([3], abs=1e-7)
+
+
+def test_a_narrow_feature_that_moves_with_the_prior_is_refused():
+    def model(x, b, c):
+        return stats.norm(b * x / 1000 + np.exp(-20 * (x - c) ** 2))
+
+    with pytest.raises(ValueError, match="over `c`"):
+        fn.optimal_design(model, (0, 1000), {"b": 1, "c": stats.uniform(300, 100)})
+
+
+def test_a_point_where_the_information_is_infinitely_steep():
+    def model(x, a, b, k):
+        return stats.norm(a * np.exp(-k * x) + b * (x + 2.2 * np.sqrt(x)))
+
+    design = fn.optimal_design(model, (0, 1), {"a": 1, "b": 1, "k": [1.5, 0.5]}, criterion="A")
+    assert design.points[[0, -1]].tolist() == [0, 1]
+    assert design.gain(np.geomspace(1e-9, 1, 1000)).max() < 1.0001
+
+
+def test_a_power_that_is_flat_at_zero():
+    design = fn.optimal_design(
+        lambda x, a, b, c: stats.norm(a + b * x**c), (0, 5), ONES | {"c": 0.3}
+    )
+    assert_design(design, [0, 5 * np.exp(-1 / 0.3), 5])

@@ -74,11 +74,11 @@ def _even(first: Array, last: Array, steps: int) -> Array:
 def _scan(model: Model, path: Path, x: Array) -> Array:
     """The stretches that are not plain. Raises if the path jumps, or leaves the model."""
     features = scan(model, lambda _, x: path(x)[0], x)
-    for point in features.outside:
+    for point in path(x[0])[0][features.outside[0]]:
         model(point)  # raises, and says what is wrong there
     if features.jumps.size:
         raise _too_abrupt(model, path, features.jumps)
-    return features.stretches
+    return features.stretches[:, [0, 1, 1, 2]].reshape(-1, 2)  # each half
 
 
 def _too_abrupt(model: Model, path: Path, x: Array) -> NotAccurateError:

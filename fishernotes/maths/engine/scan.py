@@ -38,11 +38,13 @@ class Features(NamedTuple):
     """Positions on any of the paths."""
 
     stretches: Array
-    """(n, 2): the ends of each half of every stretch that is not plain. They overlap."""
+    """(n, 3): the ends and middle of every stretch that is not plain. They overlap."""
+    paths: Index
+    """The path that each of those is on."""
     jumps: Array
     """Where the model is not continuous. It is for the caller to say whether that matters."""
-    outside: Array
-    """The (n, k) parameters, among those scanned, that are outside the model's domain."""
+    outside: Mask
+    """Which of the positions that were given are outside the model's domain."""
 
     @property
     def cuts(self) -> Array:
@@ -56,23 +58,18 @@ class Stretches(NamedTuple):
     path: Index
     x: Array
     trace: Array
-    """(rows, positions, columns): numbers that follow the model. The last counts those lost."""
+    """(numbers, rows, positions): a few that follow the model. The last counts what was lost."""
 
     def take(self, chosen: Mask) -> "Stretches":
-        return Stretches(self.path[chosen], self.x[chosen], self.trace[chosen])
+        return Stretches(self.path[chosen], self.x[chosen], self.trace[:, chosen])
 
     def split(self, parts: int) -> "Stretches":
         """Each row as so many in turn, which share their ends."""
         steps = (self.x.shape[1] - 1) // parts
         columns = steps * np.arange(parts)[:, None] + np.arange(steps + 1)
         x = self.x[:, columns].reshape(-1, steps + 1)
-        trace = self.trace[:, columns].reshape(*x.shape, self.trace.shape[2])
+        trace = self.trace[..., columns].reshape(len(self.trace), *x.shape)
         return Stretches(self.path.repeat(parts), x, trace)
-
-    def halves(self) -> Array:
-        """(2 × rows, 2): the ends of each half of each row."""
-        middle = self.x.shape[1] // 2
-        return self.x[:, [0, middle, middle, -1]].reshape(-1, 2)
 
 
 def scan(model: Model, path: Path, x: Array) -> Features:
@@ -81,16 +78,19 @@ def scan(model: Model, path: Path, x: Array) -> Features:
     points = path(numbers.repeat(x.shape[1]), x.ravel())
     anchors = _anchors(model, points)
     trace, outside = _trace(model, points, anchors)
-    stretches = Stretches(numbers, x, trace.reshape(*x.shape, -1))
+    stretches, outside = (
+        Stretches(numbers, x, trace.reshape(-1, *x.shape)),
+        outside.reshape(x.shape),
+    )
     # The trace is in units of the distribution's own spread, so a change of 1 is never slight.
-    size = np.minimum(np.ptp(stretches.trace, axis=1).max(axis=0), 1)
+    size = np.minimum(np.ptp(stretches.trace, axis=2).max(axis=1, keepdims=True), 1)
 
     rough = stretches.take(_is_rough(stretches.trace, size))
-    found, jumps = [rough.halves()], []
+    found, jumps = [rough], []
     while rough.x.size and rough.x.shape[1] - 1 > SHORTEST:
         halves = rough.split(2)
         rough = halves.take(_is_rough(halves.trace, size))
-        found.append(rough.halves())
+        found.append(rough)
 
     leaping = rough.take(_has_leap(rough.trace, size))
     for closing in range(MOST_CLOSINGS + 1):
@@ -98,71 +98,76 @@ def scan(model: Model, path: Path, x: Array) -> Features:
         last = (np.abs(end - start) < PARTS * ROUNDING * np.abs(end)) | (closing == MOST_CLOSINGS)
         jump = np.asarray(last & _is_jump(leaping.trace))
         jumps.append((start + end)[jump] / 2)
-        found.append(leaping.halves()[(last & ~jump).repeat(2)])
+        found.append(leaping.take(np.asarray(last & ~jump)))
         if last.all():
             break
         numbers = leaping.path[~last]
         x = np.linspace(start[~last], end[~last], PARTS * SHORTEST + 1, axis=1)
         trace, _ = _trace(model, path(numbers.repeat(x.shape[1]), x.ravel()), anchors)
-        closer = Stretches(numbers, x, trace.reshape(*x.shape, -1))
+        closer = Stretches(numbers, x, trace.reshape(-1, *x.shape))
         parts = closer.split(PARTS)
         still = _has_leap(parts.trace, size)
         # Only the closest look is worth cutting at. Wider ones were merely on the way to it.
         closest = np.asarray(~still.reshape(-1, PARTS).any(axis=1))
-        found.append(closer.take(closest).halves())
+        found.append(closer.take(closest))
         leaping = parts.take(still)
-    return Features(np.concatenate(found), np.concatenate(jumps), points[outside])
+    ends = np.concatenate([each.x[:, :: each.x.shape[1] // 2] for each in found])
+    paths = np.concatenate([each.path for each in found])
+    return Features(ends, paths, np.concatenate(jumps), outside)
 
 
 def scan_parameter(model: Model, points: Array, axis: int, x: Array) -> Features:
     """The features as one parameter runs through each row of `x`, from each of these `points`.
 
-    Raises if that leaves the model's domain, at more than a lone point such as an end.
+    Its `paths` number those points. Raises if the parameter leaves the model's domain, at more
+    than a lone value such as an end.
     """
+    if len(points) > 1 and len(points) * x.size > BATCH:
+        half = len(points) // 2
+        first, second = (scan_parameter(model, part, axis, x) for part in np.split(points, [half]))
+        second = second._replace(paths=second.paths + half)
+        return Features._make(map(np.concatenate, zip(first, second, strict=True)))
+    starts = points
+    # A feature that is multiplied by zero, as by h or by h − 1, still has information about h.
+    if model.takes_arrays or np.isin(np.delete(points, axis, axis=1), [0, 1]).any():
+        starts = np.vstack([points, nudged(points, NUDGE)])
 
-    def along(starts: Array) -> Features:
-        def path(numbers: Index, x: Array) -> Array:
-            moved = starts[numbers % len(starts)]
-            moved[:, axis] = x
-            return moved
+    def path(numbers: Index, positions: Array) -> Array:
+        moved = starts[numbers // len(x)]
+        moved[:, axis] = positions
+        return moved
 
-        return scan(model, path, x.repeat(len(starts), axis=0))
-
-    found = []
-    for starts in np.array_split(points, min(len(points), 1 + len(points) * x.size // BATCH)):
-        found.append(along(starts))
-        outside = found[-1].outside
-        if len(np.unique(outside[:, axis])) > 2:
-            model(outside[len(outside) // 2])  # raises, naming the cause
-        # A feature that is multiplied by zero, as by h or by h − 1, still has information about h.
-        if model.takes_arrays or np.isin(np.delete(starts, axis, axis=1), [0, 1]).any():
-            found.append(along(nudged(starts, NUDGE)))
-    return Features(*map(np.concatenate, zip(*found, strict=True)))
+    every_x = np.tile(x, (len(starts), 1))
+    found = scan(model, path, every_x)
+    rows, columns = np.nonzero(found.outside[: len(points) * len(x)])
+    if len(np.unique(every_x[rows, columns])) > 2:
+        model(path(rows, every_x[rows, columns])[len(rows) // 2])  # raises, naming the cause
+    return found._replace(paths=found.paths // len(x) % len(points))
 
 
 def _is_rough(trace: Array, size: Array) -> Mask:
     """Which stretches no polynomial can follow."""
-    basis = _polynomials(trace.shape[1])
-    misfit = np.abs(trace - basis @ (basis.T @ trace)).max(axis=1)
-    return np.asarray((misfit > _slack(trace, size, MISFIT)).any(axis=1))
+    basis = _polynomials(trace.shape[2])
+    misfit = np.abs(trace - trace @ basis @ basis.T).max(axis=2)
+    return np.asarray((misfit > _slack(trace, size, MISFIT)).any(axis=0))
 
 
 def _has_leap(trace: Array, size: Array) -> Mask:
     """Which stretches have a few steps unlike all the rest, and not because the model is lost."""
-    bends = np.sort(np.abs(np.diff(trace, 4, axis=1)), axis=1)
-    usual, greatest = bends[:, bends.shape[1] // 4], bends[:, -1]
+    bends = np.sort(np.abs(np.diff(trace, 4)))
+    usual, greatest = bends[..., bends.shape[2] // 4], bends[..., -1]
     leaps = greatest > ALONE * usual + _slack(trace, size, LEAP)
-    return np.asarray(leaps.any(axis=1) & (np.ptp(trace[..., -1], axis=1) == 0))
+    return np.asarray(leaps.any(axis=0) & (np.ptp(trace[-1], axis=1) == 0))
 
 
 def _is_jump(trace: Array) -> Mask:
-    steps = np.abs(np.diff(trace, axis=1)).sum(axis=2)
+    steps = np.abs(np.diff(trace)).sum(axis=0)
     return np.asarray(steps.max(axis=1) > JUMP * steps.sum(axis=1))
 
 
 def _slack(trace: Array, size: Array, share: float) -> Array:
     """A share of the range of each stretch, or of the whole path's `size`; and its rounding."""
-    low, high = trace.min(axis=1), trace.max(axis=1)
+    low, high = trace.min(axis=2), trace.max(axis=2)
     return np.asarray(share * np.maximum(high - low, size) + ROUNDING * np.maximum(high, -low))
 
 
@@ -195,11 +200,14 @@ def _trace(model: Model, points: Array, anchors: Array) -> tuple[Array, Mask]:
             start, units = (a.reshape(first.size, -1) for a in (first.coordinates(), first.units()))
             columns = [coordinates / units, np.log(found.units() + FAINT_COUNT * first.discrete)]
             # What has only overflowed, or underflowed to zero, is not outside.
-            usual = np.isfinite(coordinates) & ((coordinates != 0) | (start == 0))
-            outside.append((usual.all(axis=2) & ~found.valid()).any(axis=1))
-        entries = np.stack(columns, axis=1).reshape(len(part), len(columns), -1)
+            invalid = ~found.valid()
+            if invalid.any():
+                usual = np.isfinite(coordinates) & ((coordinates != 0) | (start == 0))
+                invalid &= usual.all(axis=2)
+            outside.append(np.asarray(invalid.any(axis=1)))
+        entries = np.reshape(columns, (len(columns), len(part), -1))
         lost = ~np.isfinite(entries)
         # A random mixture of all the entries keeps the features of each.
         mixture = np.random.default_rng(0).uniform(1, 2, entries.shape[2])
-        traces.append(np.column_stack([np.where(lost, 0, entries) @ mixture, lost.sum((1, 2))]))
-    return np.vstack(traces), np.concatenate(outside)
+        traces.append([*np.where(lost, 0, entries) @ mixture, lost.sum(axis=0) @ mixture.round()])
+    return np.hstack(traces), np.concatenate(outside)

@@ -1,45 +1,56 @@
 """A prior as weighted scenarios, and the mean of any quantity over it.
 
-One continuous prior is integrated by adaptive panels. Several take a product of Gauss rules (Golub
-and Welsch, 1969), which must agree with finer rules, and with panels along lines through the prior.
+One continuous prior is integrated by adaptive panels, cut where a scan finds features. Several take
+a product of Gauss rules (Golub and Welsch, 1969), each grown until it agrees with the next. Rules
+can agree and yet both miss a feature or a tail. So the model is scanned along lines through the
+prior, and on the roughest of them each rule must agree with panels too.
 """
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ..errors import NotAccurateError
-from . import ACCURACY, EPS, Array, Index, entry_sizes, finite_numbers, quoted
+from . import ACCURACY, EPS, Array, Mask, entry_sizes, finite_numbers, quoted
 from .chain import measure
-from .distributions import adapt
-from .features import quartiles
-from .line import Line, without_distant_ends
+from .laws import TYPICAL, Law
 from .matrices import Matrices, triangle
 from .model import Function, Marked, Model, prepare
-from .panels import Outcome, Sizes, integrate
-from .scan import RESOLUTION, scan_parameter
+from .panels import DEGREE, Sizes
+from .scan import RESOLUTION, Features, scan_parameter
 
-MAX_SCENARIOS, LINE_RUNG = 50_000, 7  # A line of panels counts as that rung of the ladder.
+MAX_SCENARIOS = 50_000
 LADDER = (3, 4, 7, 10, 15, 22, 33, 48, 71, 104, 151)  # odd and even, lest two rules err alike
-GAUSS_CUTS = 64  # so that the panels, from which those rules are made, are finer than any of them
-FAR = 1e-12  # of a prior, in each tail: beyond this it is integrated, but not scanned
-LINES, LINE_WEIGHTS = (0.001, 0.41, 0.999), np.array([0.01, 0.98, 0.01])  # of the other priors
-OUTWARDS, FAINTEST, VAST = np.arange(0, 16, 0.4), -3000, 100  # u; and logs of a density and a ratio
-NUDGE, NUDGE_FROM_ZERO = 1e-6, 1e-3
-UNSETTLED = (
-    "the average{} does not settle, and may be infinite. Keep the prior away from values where "
-    "the model has a kink or a narrow feature, or the information is zero, unbounded or lost in "
-    "rounding; or list random draws from it"
-)
+PANEL_NODES = 48  # what a lone continuous prior counts as, against the limit on scenarios
+NODES_IN_STRETCH = 8  # With so many in every rough stretch, a rule has missed nothing.
+ENDLESS_STEPS = 1024  # for the scan of an endless range, if each step costs a call
+ROUGH_WEIGHT = 0.1  # of the roughest lines together, beside the typical one
+FINE_NET_OBSERVATIONS = 200  # in all the listed scenarios: the most that can afford the fine net
 NO_ARRAYS = (
     "here a list holds scenarios, so {} cannot be an array. Give each of its entries a name of its "
     "own, or average the results of `information`"
 )
 
 Rungs: TypeAlias = tuple[int, ...]
+"""For each continuous prior, the place of its Gauss rule on the `LADDER`."""
+
+
+class Net(NamedTuple):
+    """How closely to look at several priors at once."""
+
+    lines: int
+    """How many to scan along each parameter, besides the typical one."""
+    steps: int
+    roughest: int
+    """How many of those lines to integrate along."""
+    least_scenarios: int
+    """For a quantity whose own features no scan can find."""
+
+
+FINE_NET, COARSE_NET = Net(128, 512, 8, 5000), Net(8, 128, 1, 70)
 
 
 class Scenarios(NamedTuple):
@@ -57,7 +68,7 @@ class Scenarios(NamedTuple):
         values = ", ".join(f"{name}={column[index]:.4g}" for name, column in self.values.items())
         return values or (f"scenario {index + 1}" if len(self.weights) > 1 else "the matrix")
 
-    def times(self, axis: int | list[int], nodes: Array, weights: Array) -> "Scenarios":
+    def times(self, axis: int, nodes: Array, weights: Array) -> "Scenarios":
         """Each of these scenarios, with one parameter at each of its nodes."""
         points = np.tile(self.points, (len(nodes), 1))
         points[:, axis] = nodes.repeat(len(self.points), axis=0)
@@ -65,38 +76,60 @@ class Scenarios(NamedTuple):
 
 
 class Quantity(NamedTuple):
-    """Something to average. `at` gives its values and errors as a (2, points, columns) array."""
+    """Something to average, which depends on a model's information."""
 
     at: Callable[[Array], Array]
+    """Maps n scenarios to (2, n, columns): the values, and their errors."""
     sizes: Sizes
-    cuts: Callable[[Iterable[Array]], Index]
-    tolerance: float = ACCURACY
-    affordable: int = 0
-    """How many scenarios may be spent on looking between the nodes of several priors."""
-
-    def mean(self, scenarios: Scenarios) -> Array:
-        mean, error = scenarios.weights @ self.at(scenarios.points)
-        if not self.allows(error, mean):
-            raise NotAccurateError(UNSETTLED.format(""))
-        return np.asarray(mean)
+    tolerance: float
+    model: Model
+    settings: Array = np.zeros((1, 0))
+    """A row for each value of the model's first parameters, which have no prior."""
+    follows_model: bool = True
+    """Whether it has no features but the model's."""
 
     def allows(self, error: Array, mean: Array) -> bool:
         return bool((np.abs(error) <= self.tolerance * self.sizes(mean[None])).all())
+
+    def features(self, lines: Array, axis: int, x: Array) -> Features:
+        """The model's, as one parameter runs through `x` from each of these scenarios."""
+        points = every_pair(self.settings, lines)
+        found = scan_parameter(self.model, points, self.settings.shape[1] + axis, x[None])
+        return found._replace(paths=found.paths % len(lines))
+
+
+def every_pair(first: Array, second: Array) -> Array:
+    """Each row of one array, followed by each row of another."""
+    return np.hstack([first.repeat(len(second), axis=0), np.tile(second, (len(first), 1))])
 
 
 def measured(model: Model, points: Array, directions: Array | None = None) -> Matrices:
     """The information at these points. Where it is refused, it is zero with an infinite error."""
     found = measure(model, points, directions, lenient=True)
     lost = ~np.isfinite(found.matrix + found.error).all(axis=(1, 2), keepdims=True)
-    return Matrices(*map(np.where, [lost] * 5, [0, np.inf, 0, 0, np.inf], found.fields()))
+    return Matrices(
+        matrix=np.where(lost, 0, found.matrix),
+        error=np.where(lost, np.inf, found.error),
+        root=np.where(lost, 0, found.root),
+        root_error=np.where(lost, 0, found.root_error),
+        form_error=np.where(lost, np.inf, found.form_error),
+    )
 
 
 def pooled(weights: Array, each: Matrices) -> Matrices:
     """Σ wᵢIᵢ, over the first axis."""
-    rows = np.concatenate(list((each.root.T * np.sqrt(weights)).T), axis=-2)
-    parts, used = (each.matrix, each.error, each.root_error**2, each.form_error), weights > 0
-    matrix, error, drift, rest = (np.tensordot(weights[used], p[used], 1) for p in parts)
-    return Matrices(matrix, error, triangle(rows), np.sqrt(drift), rest)
+
+    def total(part: Array) -> Array:
+        return np.tensordot(weights[weights > 0], part[weights > 0], 1)
+
+    stacked_roots = np.concatenate(list((each.root.T * np.sqrt(weights)).T), axis=-2)
+    return Matrices(
+        matrix=total(each.matrix),
+        error=total(each.error),
+        root=triangle(stacked_roots),
+        root_error=np.sqrt(total(each.root_error**2)),
+        form_error=total(each.form_error),
+    )
 
 
 def judged(criterion: str | Callable[[Array], ArrayLike], each: Matrices) -> Array:
@@ -121,128 +154,50 @@ def judged(criterion: str | Callable[[Array], ArrayLike], each: Matrices) -> Arr
     return np.array(named[criterion])
 
 
-def cuts_along(model: Model, paths: Iterable[Array]) -> Index:
-    """Where the model has features, on any of some paths that must stay inside its domain."""
-    found = []
-    for path in paths:
-        axis = int(np.ptp(path, axis=0).argmax())
-        cuts = scan_parameter(model, path[:1], axis, path[None, :, axis]).cuts
-        found.append(np.searchsorted(path[:, axis], cuts))
-    return np.unique(np.concatenate(found))
-
-
-class Law:
-    """One parameter's continuous prior, with a share `tail` cut from each end."""
-
-    def __init__(self, name: str, given: Any, tail: float) -> None:
-        self.name, self.dist = name, (dist := adapt(given))
-        if dist.discrete or dist.shape or dist.event_shape or not dist.valid():
-            raise ValueError(
-                f"the prior of `{name}` is not a valid distribution of one continuous number. "
-                "For a discrete prior, list its values and give their `weights`"
-            )
-        middle, (lower, upper) = quartiles(dist), map(dist.flat, dist.support())
-        self.line = Line.around(*without_distant_ends(lower, upper, middle), middle)
-        self.ends, self.marks, self.mass = np.append(lower, upper), dist.landmarks(), 1.0
-        inner = self.ends + np.abs(self.ends) * [FAR, -FAR]  # An end itself may round outwards.
-        self.abrupt = bool(np.isfinite(dist.log_density(inner)).all())  # as a uniform ends
-        (total, _), panels, _ = self.integrate(middle[0])
-        if not abs(total.item() - 1) < ACCURACY:
-            raise ValueError(f"the prior of `{name}` does not add up to 1, or has too fine a peak")
-        u, below = panels.running_area(65)
-        shares = tail or FAR, *LINES, 1 - (tail or FAR)
-        first, *lines, last = np.interp(shares, below / below[-1], u)
-        self.lines, self.path = self.x(lines), self.x(np.linspace(first, last, RESOLUTION + 1))
-        if tail and not self.abrupt:
-            self.ends, self.mass = self.path[[0, -1]], 1 - 2 * tail
-        cuts = self.path[:: RESOLUTION // GAUSS_CUTS]
-        if np.isfinite(upper - lower):  # An odd number of steps avoids kinks at round numbers.
-            self.path = np.linspace(self.path[0], self.path[-1], RESOLUTION + 2)[:-1]
-        self.panels = self.integrate(
-            np.union1d(cuts, self.path[:: RESOLUTION // GAUSS_CUTS])
-        ).panels
-
-    def x(self, u: ArrayLike) -> Array:
-        return self.line.x(np.reshape(u, (1, -1)))[0].ravel()
-
-    def log_density(self, x: Array) -> Array:
-        inside = (self.ends[0] <= x) & (x <= self.ends[1])
-        return np.where(inside, self.dist.log_density(x) - np.log(self.mass), -np.inf)
-
-    def overflows(self, of: Quantity, side: int) -> bool:
-        """Whether π(x) g(x) rises again far out in a tail, just before g is too large to hold."""
-        x = self.x(self.line.centre + side * OUTWARDS)
-        x = x[(self.log_density(x) > FAINTEST) | (OUTWARDS == 0)]
-        logs = np.log(np.abs(of.at(x)[0]).max(axis=1))
-        x, logs = x[np.isfinite(logs)], logs[np.isfinite(logs)]
-        rises = np.diff(self.log_density(x) + logs) > 0
-        return bool((rises & (logs[1:] > logs[:1] + VAST))[-1:].any())
-
-    def integrate(self, cuts: Array, of: Quantity | None = None) -> Outcome:
-        """∫ π(x) dx, and then ∫ π(x) g(x) dx for each column of a quantity."""
-        width = of.at(self.lines[1:2]).shape[-1] if of else 0
-
-        def integrand(_: Index, x: Array, stretch: Array) -> tuple[Array, Array]:
-            mass = np.exp(self.log_density(x)) * stretch
-            both = np.zeros((2, *x.shape, 1 + width))
-            both[0, ..., 0] = 1
-            if of and (mass > 0).any():
-                both[:, mass > 0, 1:] = of.at(x[mass > 0])
-            values, errors = np.moveaxis(both, -1, 1) * mass
-            return values, errors
-
-        def sizes(totals: Array) -> Array:
-            return np.hstack([totals[:, :1], of.sizes(totals[:, 1:])]) if of else totals
-
-        cuts = np.concatenate([cuts, self.marks, self.ends])[None]
-        return integrate(integrand, self.line, cuts, sizes, of.tolerance / 30 if of else FAR)
-
-    def gauss(self, count: int) -> tuple[Array, Array]:
-        """The nodes and weights that share 2 × count − 1 moments with the prior."""
-        t, mass = self.panels.nodes().ravel(), (self.panels.weights() * self.panels.heights).ravel()
-        # They are moments of u, which tames tails; or, if there are none, of x or its log.
-        logs = self.abrupt and self.ends[0] > 0
-        t = np.log(self.x(t)) if logs else self.x(t) if self.abrupt else t
-        centre, basis, vector = mass @ t, np.zeros((count, len(t))), np.sqrt(np.abs(mass))
-        for degree in range(count):  # Lanczos' orthonormal polynomials
-            for _ in range(2):  # A second pass removes the rounding of the first.
-                vector = vector - (basis[:degree] @ vector) @ basis[:degree]
-            basis[degree] = vector / np.linalg.norm(vector)
-            vector = (t - centre) * basis[degree]
-        t, vectors = np.linalg.eigh((basis * t) @ basis.T)
-        return np.exp(t) if logs else t if self.abrupt else self.x(t), vectors[0] ** 2
-
-
 class Prior:
     """What is believed of each parameter: a number, a list of scenarios or a distribution."""
 
     def __init__(self, stated: Any, weights: ArrayLike | None, tail: float = 0) -> None:
-        if not hasattr(stated, "keys") or not (names := tuple(stated.keys())):
+        names = tuple(stated.keys()) if hasattr(stated, "keys") else ()
+        if not names:
             raise ValueError(
                 "give each unknown parameter a value, a list of values or a distribution, as in "
                 '{"k": 0.2}, {"k": [0.2, 0.8]} or {"k": stats.uniform(0.2, 0.6)}'
             )
-        self.marked = {name for name in names if isinstance(stated[name], Marked)}
-        if whole := [name for name in self.marked if stated[name].whole]:
-            raise ValueError(NO_ARRAYS.format(quoted(whole)))
-        given = [stated[name].values if name in self.marked else stated[name] for name in names]
-        self.laws = {j: Law(names[j], g, tail) for j, g in enumerate(given) if hasattr(g, "cdf")}
-        given = [self.laws[j].lines[1] if j in self.laws else g for j, g in enumerate(given)]
-        columns = [*map(finite_numbers, given, (f"the values of `{name}`" for name in names))]
-        if len(shapes := {c.shape for c in columns} - {()}) > 1 or max(c.ndim for c in columns) > 1:
+        self.laws: dict[int, Law] = {}
+        self.unmarked_lists, columns = set(), []
+        for axis, name in enumerate(names):
+            given, marked = stated[name], isinstance(stated[name], Marked)
+            if marked and given.whole:
+                raise ValueError(NO_ARRAYS.format(quoted([name])))
+            if hasattr(given, "cdf"):
+                self.laws[axis] = Law(name, given, tail)
+                given = self.laws[axis].quantile(TYPICAL)[0]
+            values = given.values if marked else given
+            columns.append(finite_numbers(values, f"the values of `{name}`"))
+            if columns[-1].ndim and not marked:
+                self.unmarked_lists.add(name)
+        shapes = {column.shape for column in columns} - {()}
+        if len(shapes) > 1 or any(len(shape) > 1 for shape in shapes):
             raise ValueError(f"lists must be flat, with one value for each scenario; got {shapes}")
         points = np.column_stack(np.broadcast_arrays(*columns))
         chances = checked_weights(weights, len(points))
-        self.lists = {name for name, column in zip(names, columns, strict=True) if column.ndim}
         self.listed = Scenarios(names, points, chances)
         self.possible = Scenarios(names, points[chances > 0], chances[chances > 0])
-        self.coarsest = (0,) * len(self.laws)
-        self.scenarios((LINE_RUNG,) if len(self.laws) == 1 else self.coarsest)  # if not too many
+        self.coarsest: Rungs = (0,) * len(self.laws)
+        self._check_count(PANEL_NODES if len(self.laws) == 1 else LADDER[0] ** len(self.laws))
+
+    def _check_count(self, nodes: int) -> None:
+        if len(self.possible.points) * nodes > MAX_SCENARIOS:
+            raise ValueError(
+                f"this prior needs more than {MAX_SCENARIOS:,} scenarios. Hold some parameters at "
+                "one value, or list a few hundred random draws of them all"
+            )
 
     def model(self, function: Function, over: Scenarios, **known: float) -> Model:
         """The checked model, provided that it takes each list as scenarios and not as an array."""
         values: dict[str, Any] = {
-            name: column if name in self.lists - self.marked else column[0]
+            name: column if name in self.unmarked_lists else column[0]
             for name, column in over.values.items()
         }
         checked, _, _ = prepare(function, known | values)
@@ -251,74 +206,137 @@ class Prior:
         return checked
 
     def scenarios(self, rungs: Rungs) -> Scenarios:
-        """The product of the Gauss rules on these rungs of the ladder, and of the listed values."""
-        result, count = self.possible, math.prod(LADDER[rung] for rung in rungs)
-        if len(result.points) * count > MAX_SCENARIOS:
-            raise ValueError(
-                f"this prior needs more than {MAX_SCENARIOS:,} scenarios. Hold some parameters at "
-                "one value, or list a few hundred random draws of them all"
-            )
+        """The product of the Gauss rules on these rungs, and of the listed values."""
+        self._check_count(math.prod(LADDER[rung] for rung in rungs))
+        result = self.possible
         for (axis, law), rung in zip(self.laws.items(), rungs, strict=True):
             result = result.times(axis, *law.gauss(LADDER[rung]))
         return result
 
+    def central(self) -> Array:
+        """The listed scenarios, with each continuous prior at the middle node of its first rule."""
+        points = self.possible.points.copy()
+        for axis, law in self.laws.items():
+            points[:, axis] = np.median(law.gauss(LADDER[0])[0])
+        return points
+
+    def in_tails(self, over: Scenarios, share: float) -> Mask:
+        """Which scenarios are in that outer share of any prior's tails."""
+        far = np.zeros(len(over.points), dtype=bool)
+        for axis, law in self.laws.items():
+            below = law.share_below(over.points[:, axis])
+            far |= law.has_tails & (np.minimum(below, 1 - below) < share)
+        return far
+
     def mean(self, quantity: Quantity) -> tuple[Array, Scenarios]:
         """The mean of each column, and the scenarios that gave it."""
         if len(self.laws) == 1:
-            return self._along(min(self.laws), self.possible, quantity)
+            (axis,) = self.laws
+            return self._by_panels(axis, self.possible, quantity, self._scan(axis, quantity).cuts)
+        observations = quantity.model.first.size * len(self.possible.points)
+        cheap = quantity.model.takes_arrays and observations <= FINE_NET_OBSERVATIONS
+        net = FINE_NET if cheap else COARSE_NET
         rungs = self.coarsest
-        while rungs != (rungs := self.refined(rungs, quantity, quantity)):
-            pass
-        mean, each = quantity.mean(scenarios := self.scenarios(rungs)), len(self.possible.points)
-        most = (quantity.affordable / each) ** (1 / max(len(rungs), 1))
-        if rungs and (finest := int(np.searchsorted(LADDER, most)) - 1) > min(rungs):
-            fine = self.scenarios((finest,) * len(rungs)) if finest >= max(rungs) else scenarios
-            kept = fine.weights > FAR
-            values, errors = fine.weights[kept] @ quantity.at(fine.points[kept])
-            # A feature of two parameters at once may lie off every line that was scanned.
-            if not quantity.allows(np.fmax(np.abs(values - mean) - errors, 0) / 10, mean):
-                raise NotAccurateError(UNSETTLED.format(""))
-        return mean, scenarios
+        if self.laws and not quantity.follows_model:
+            nodes = (net.least_scenarios / len(self.possible.points)) ** (1 / len(self.laws))
+            rungs = (max(int(np.searchsorted(LADDER, nodes)) - 1, 0),) * len(self.laws)
+        rungs = self.along_lines(rungs, quantity, net)
+        while True:
+            mean, better = self.compare(rungs, quantity)
+            if better == rungs:
+                return mean, self.scenarios(rungs)
+            rungs = better
 
-    def refined(self, rungs: Rungs, quantity: Quantity, on_lines: Quantity) -> Rungs:
-        """The same rungs if they are confirmed; or else one higher, for those that are not."""
-        mean = quantity.mean(self.scenarios(rungs)) if rungs else np.zeros(0)
-        finer = (self.scenarios(tuple(rungs + step)) for step in np.eye(len(rungs), dtype=int))
-        short = [not quantity.allows(2 * (quantity.mean(each) - mean), mean) for each in finer]
-        for i, (axis, law) in enumerate(self.laws.items()):
-            last = rungs[i] == len(LADDER) - 2
-            if last or not any(short):  # Rules that agree can both miss a feature, or a tail.
-                lines, others = self.possible, [j for j in self.laws if j != axis]
-                if others:  # They are all low, all in the middle, and all high.
-                    levels = np.transpose([self.laws[j].lines for j in others])
-                    lines = lines.times(others, levels, LINE_WEIGHTS)
-                exact, _ = self._along(axis, lines, on_lines)
-                rough = on_lines.mean(lines.times(axis, *law.gauss(LADDER[rungs[i]])))
-                short[i] |= not on_lines.allows(rough - exact, exact)
-            if last and short[i]:
-                raise NotAccurateError(UNSETTLED.format(f" over `{law.name}`"))
-        return tuple(rung + up for rung, up in zip(rungs, short, strict=True))
+    def compare(self, rungs: Rungs, quantity: Quantity) -> tuple[Array, Rungs]:
+        """The mean on these rungs; and the same rungs, but one higher for any that falls short."""
+        finer = [tuple(rungs + step) for step in np.eye(len(rungs), dtype=int)]
+        rules = [self.scenarios(each) for each in [rungs, *finer]]
+        found = quantity.at(np.concatenate([rule.points for rule in rules]))
+        parts = np.split(found, np.cumsum([len(rule.points) for rule in rules])[:-1], axis=1)
+        (mean, error), *others = (r.weights @ part for r, part in zip(rules, parts, strict=True))
+        if not quantity.allows(error, mean):
+            raise _unsettled(*self.laws.values())
+        better = []
+        for (axis, law), rung, (other, _) in zip(self.laws.items(), rungs, others, strict=True):
+            # The rules stop somewhere, so they could agree on a mean that is ruled from beyond.
+            remote = (rules[0].weights * law.remote(rules[0].points[:, axis])) @ parts[0][0]
+            if not quantity.allows(remote, mean):
+                raise _unsettled(law)
+            better.append(rung if quantity.allows(2 * (other - mean), mean) else _higher(rung, law))
+        return mean, tuple(better)
 
-    def _along(self, axis: int, lines: Scenarios, quantity: Quantity) -> tuple[Array, Scenarios]:
+    def along_lines(self, rungs: Rungs, quantity: Quantity, net: Net = COARSE_NET) -> Rungs:
+        """These rungs, each raised until its rule is right along the scanned lines."""
+        better = []
+        for (axis, law), rung in zip(self.laws.items(), rungs, strict=True):
+            lines, stretches = self._roughest_lines(axis, quantity, net)
+            nodes = np.searchsorted(law.gauss(LADDER[rung])[0], stretches)
+            if law.has_tails or (nodes[:, -1] - nodes[:, 0] < NODES_IN_STRETCH).any():
+                exact, _ = self._by_panels(axis, lines, quantity, np.unique(stretches))
+                while True:
+                    rule = lines.times(axis, *law.gauss(LADDER[rung]))
+                    if quantity.allows(rule.weights @ quantity.at(rule.points)[0] - exact, exact):
+                        break
+                    rung = _higher(rung, law)
+            better.append(rung)
+        return tuple(better)
+
+    def _roughest_lines(self, axis: int, quantity: Quantity, net: Net) -> tuple[Scenarios, Array]:
+        """The typical scenarios and a few unusually rough ones; and their rough stretches."""
+        typical, stretches = self.possible, self._scan(axis, quantity).stretches
+        if len(self.laws) == 1:
+            return typical, stretches
+        rng, points = np.random.default_rng(0), np.tile(typical.points, (net.lines, 1))
+        for other, law in self.laws.items():  # a Latin hypercube
+            shares = (rng.permutation(net.lines) + 0.5) / net.lines
+            points[:, other] = law.quantile(shares).repeat(len(typical.points))
+        found = quantity.features(points, axis, self.laws[axis].steps(net.steps))
+        counts = np.bincount(found.paths, minlength=len(points))
+        roughest = np.argsort(-counts)[: net.roughest]
+        roughest = roughest[counts[roughest] > counts.min()]
+        weights = np.append(typical.weights, np.full(len(roughest), ROUGH_WEIGHT / net.roughest))
+        lines = np.vstack([typical.points, points[roughest]])
+        stretches = np.vstack([stretches, found.stretches[np.isin(found.paths, roughest)]])
+        return Scenarios(typical.names, lines, weights / weights.sum()), stretches
+
+    def _scan(self, axis: int, quantity: Quantity) -> Features:
+        """Along one prior, from each listed scenario, with any other priors at a typical value."""
+        law = self.laws[axis]
+        steps = RESOLUTION if law.finite or quantity.model.takes_arrays else ENDLESS_STEPS
+        return quantity.features(self.possible.points, axis, law.steps(steps))
+
+    def _by_panels(
+        self, axis: int, lines: Scenarios, quantity: Quantity, cuts: Array
+    ) -> tuple[Array, Scenarios]:
         """The mean over one parameter's prior, and over these scenarios for the rest."""
-        law, moving = self.laws[axis], np.arange(len(lines.names)) == axis
-        cuts = law.path[quantity.cuts(np.where(moving, law.path[:, None], p) for p in lines.points)]
+        law = self.laws[axis]
 
         def at(x: Array) -> Array:
             found = quantity.at(lines.times(axis, x, x).points)
             return lines.weights @ found.reshape(2, len(x), len(lines.weights), -1)
 
-        (mean, error), panels, beyond = law.integrate(cuts, along := quantity._replace(at=at))
-        for side, tail, rest in zip((-1, 1), ("lower", "upper"), beyond[0], strict=True):
-            if np.isinf(rest).any() or (np.isinf(law.ends).any() and law.overflows(along, side)):
-                raise ValueError(
-                    f"this average is infinite, or too large to compute: in the {tail} tail of "
-                    f"`{law.name}`, what is averaged outgrows the prior. Give the prior bounds"
-                )
-        if not quantity.allows(error[0, 1:], mean[0, 1:]):
-            raise NotAccurateError(UNSETTLED.format(f" over `{law.name}`"))
+        if not quantity.follows_model and quantity.model.takes_arrays:
+            cuts = np.append(cuts, law.steps(RESOLUTION // DEGREE))  # Their nodes make a scan.
+        integral, panels, _ = law.mean(at, cuts, quantity.sizes, quantity.tolerance)
+        mean, error = integral.total[0, 1:], integral.error[0, 1:]
+        if not quantity.allows(error, mean):
+            raise _unsettled(law)
         x, mass = law.x(panels.nodes()), (panels.weights() * panels.heights).ravel()
-        return mean[0, 1:], lines.times(axis, x[mass > EPS], mass[mass > EPS])
+        return mean, lines.times(axis, x[mass > EPS], mass[mass > EPS])
+
+
+def _higher(rung: int, law: Law) -> int:
+    if rung == len(LADDER) - 2:  # The top rung is only for confirming that one.
+        raise _unsettled(law)
+    return rung + 1
+
+
+def _unsettled(*laws: Law) -> NotAccurateError:
+    return NotAccurateError(
+        f"the average over {quoted(law.name for law in laws)} does not settle. It may be infinite, "
+        "or ruled by values where the information is lost in rounding, or where the model has a "
+        "kink or a narrow feature. Keep the prior away from those, or list random draws from it"
+    )
 
 
 def checked_weights(weights: ArrayLike | None, count: int) -> Array:
