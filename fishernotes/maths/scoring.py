@@ -91,10 +91,10 @@ def fisher_scoring(model: Function, data: Any, /, **start: ArrayLike | Marked) -
 
     .. math:: \theta \leftarrow \theta + I_n(\theta)^{-1} S_n(\theta)
 
-    Sₙ is the sample's score and Iₙ its expected information. A line search sets the length of each
-    step. Near the peak, Iₙ is not taken afresh, but corrected by the curvature met on the way
-    (BFGS), which also serves at the kinks of a Laplace likelihood (Lewis and Overton, 2013). The
-    estimate is a local maximum: if there may be several, compare fits from several starts.
+    Sₙ is the sample's score and Iₙ its expected information. A step that gains less than it
+    promised is damped. Near the peak, Iₙ is not taken afresh, but corrected by the curvature met on
+    the way (BFGS), which also serves at the kinks of a Laplace likelihood (Lewis and Overton,
+    2013). The estimate is a local maximum: if there may be several, compare several starts.
 
     The standard errors come from the expected information, as in R's ``glm``, or from the observed
     if the data are censored. A normal scale is estimated with divisor n, so a curve with k
@@ -192,9 +192,12 @@ class _Place:
     def axes(self) -> Array | None:
         return _axes(self.information)
 
-    def steering(self) -> Array:
-        """The axes or, where the information gives none, the sizes of the parameters."""
-        return np.diag(np.where(self.point == 0, 1, self.point)) if self.axes is None else self.axes
+    def steering(self) -> tuple[Array, Array]:
+        """Axes to climb along, and how heavily to damp each: its length in Marquardt's diag(I)."""
+        if self.axes is None:  # Then the sizes of the parameters must do.
+            return np.diag(np.where(self.point == 0, 1, self.point)), np.ones(len(self.point))
+        damping = self.axes**2 @ np.diag(self.information.matrix)
+        return self.axes, damping / damping.min()
 
 
 def _axes(information: Matrices) -> Array | None:
@@ -202,7 +205,7 @@ def _axes(information: Matrices) -> Array | None:
     if information.indefinite or not np.isfinite(information.matrix).all():
         return None
     inverse = information.inverse()
-    return None if inverse.blind.any() else inverse.root.T
+    return None if inverse.blind.any() or not np.isfinite(inverse.root).all() else inverse.root.T
 
 
 def _find_peak(start: _Place) -> tuple[list[_Place], bool]:
@@ -210,14 +213,15 @@ def _find_peak(start: _Place) -> tuple[list[_Place], bool]:
 
     That climb leads off a minimum, a saddle, or a kink at which the first one stuck.
     """
-    path = _climb(start, start.steering())
+    path = _climb(start, *start.steering())
     random = np.random.default_rng(1)  # Any direction will do that shares no symmetry of the model.
     for _ in range(MAX_CLIMBS):
         if len(path) > MAX_STEPS:
             break
-        top, axes = path[-1], path[-1].steering()
+        top = path[-1]
+        axes, damping = top.steering()
         direction = random.normal(size=len(axes))
-        again = _climb(top.moved(NUDGE * direction / np.linalg.norm(direction) @ axes), axes)
+        again = _climb(_beside(top, direction / np.linalg.norm(direction) @ axes), axes, damping)
         path += [place for place in again if place.height > top.height + top.rounding]
         if abs(again[-1].height - top.height) < SAME_HEIGHT:
             # What is left of the nudge points along the ground that is most nearly level.
@@ -227,50 +231,61 @@ def _find_peak(start: _Place) -> tuple[list[_Place], bool]:
     return path, False
 
 
-def _climb(here: _Place, axes: Array) -> list[_Place]:
+def _beside(top: _Place, axis: Array) -> _Place:
+    """A nudge away, or less if that is over a cliff."""
+    for distance in np.geomspace(NUDGE, ROUNDING, 7):
+        place = top.moved(distance * axis)
+        if place.height > top.height - CLIFF:
+            return place
+    return top
+
+
+def _climb(here: _Place, axes: Array, damping: Array) -> list[_Place]:
     """The places visited, until what is left to gain is lost in rounding."""
     path, sample = [here], here.sample
     slopes = sample.slopes(here.point, here.height, axes)
     while len(path) <= MAX_STEPS and np.isfinite(slopes).all():
-        promise = float(slopes @ slopes)  # SᵀI⁻¹S, which is twice the gain to expect
-        if promise <= here.rounding:  # No gain would show, but the step still adds digits.
+        if slopes @ slopes <= here.rounding:  # No gain would show, but the step still adds digits.
             last = here.moved(slopes @ axes)
             return [*path, last] if last.height > here.height - here.rounding else path
-        there, share = _line_search(here, slopes @ axes, promise)
+        there, step = _search(here, axes, slopes, damping)
         if there is here:
             break
         if there.is_far_above(here) and there.axes is not None:
-            axes, slopes = there.axes, sample.slopes(there.point, there.height, there.axes)
+            axes, damping = there.steering()
+            slopes = sample.slopes(there.point, there.height, axes)
         else:
-            step = share * slopes
             after = sample.slopes(there.point, there.height, axes, np.linalg.norm(step))
             correction = _bfgs(step, slopes, after)
             axes, slopes = correction @ axes, correction @ after
+            damping = np.ones(len(axes))  # None of the corrected axes is to be trusted less.
         here = there
         path.append(here)
     return path
 
 
-def _line_search(here: _Place, step: Array, promise: float) -> tuple[_Place, float]:
-    """A share of the step that meets Goldstein's conditions, by doubling and then bisection.
+def _search(here: _Place, axes: Array, slopes: Array, damping: Array) -> tuple[_Place, Array]:
+    """The next place and the step to it: a share of the scoring step, doubled and then bisected.
 
-    The share must be long enough for the slope to have fallen. So it crosses any kink that is in
-    the way, and BFGS learns of it. Only an obstacle excuses a shorter one.
+    A share below 1 is Levenberg and Marquardt's (I + λ diag I)⁻¹S, so that a nearly blind axis
+    cannot run a mixture's weight into 0. A step must meet Goldstein's conditions, unless an
+    obstacle keeps it short. So it crosses any kink that is in the way, and BFGS learns of it.
     """
-    best, too_short, too_long, share, obstacle = here, 0.0, np.inf, 1.0, False
-    while share < too_long and (share - too_short) * promise > here.rounding:
-        there = here.moved(share * step)
-        kept = (there.height - here.height) / (share * promise)
+    best, too_short, too_long, share, obstacle = (here, slopes), 0.0, np.inf, 1.0, False
+    while share < too_long and (share - too_short) * (slopes @ slopes) > here.rounding:
+        step = share * slopes if share > 1 else slopes / (1 + (1 / share - 1) * damping)
+        there = here.moved(step @ axes)
+        kept = (there.height - here.height) / (step @ slopes)
         if there.height == -np.inf or (kept >= GOLDSTEIN and _outruns_information(here, there)):
             too_long, obstacle = share, True
         elif kept < GOLDSTEIN:
             too_long = share
         elif kept > 1 - GOLDSTEIN and not obstacle:
-            best, too_short = there, share
+            best, too_short = (there, step), share
         else:
-            return there, share
+            return there, step
         share = min(2 * share, (too_short + too_long) / 2)
-    return best, too_short
+    return best
 
 
 def _outruns_information(here: _Place, there: _Place) -> bool:
@@ -329,7 +344,7 @@ def _information_at_peak(path: list[_Place]) -> Information:
         raise NotRegularError(
             f"the estimate is at a corner of the model ({model.describe(top.point)}), which is not "
             "differentiable there, so standard errors mean nothing. Fix the parameter that is at "
-            "the corner in a lambda, or round the corner off"
+            "the corner in a lambda, or smooth it off. A model that rounds is all corners"
         )
     return result(matrices)
 

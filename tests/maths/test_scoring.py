@@ -460,6 +460,77 @@ def test_a_maximum_where_kinks_meet_matches_linear_programming():
     assert (np.abs(values(fit) - best.x[:2]) < 1e-3 * fit.standard_errors).all()
 
 
+@pytest.mark.parametrize(("rows", "k", "decimals"), [(10, 1, 9), (30, 3, 0), (200, 3, 9)])
+def test_a_laplace_regression_does_not_stop_at_a_lower_kink(rows, k, decimals):
+    rng, design, truth = regression(rows, k, 16)
+    design, y = design.round(decimals), (design @ truth + rng.laplace(size=rows)).round(decimals)
+    fit = fn.fisher_scoring(lambda w: stats.laplace(design @ w), y, w=np.zeros(k))
+    least = -optimize.linprog(y, A_eq=design.T, b_eq=np.zeros(k), bounds=(-1, 1)).fun
+    assert np.abs(y - design @ fit.estimate["w"]).sum() == pytest.approx(least, abs=1e-7)
+
+
+@pytest.mark.parametrize(
+    ("model", "data"),
+    [
+        (lambda a: stats.norm(abs(a)), [-1, -0.5, 0.2]),
+        (lambda a: stats.norm(abs(a)), [-1, 0, 1]),
+        (lambda a: stats.norm(np.maximum(a, 0)), [-1, -0.5, 0.2]),
+        (lambda a: stats.norm(np.clip(a, 0, 2)), [1, 2, 4]),
+        (lambda a: stats.norm([abs(a), a]), [-3, 0.5]),
+        (lambda a: stats.poisson(2 + abs(a - 3)), [1, 2, 1]),
+        (lambda a: stats.multivariate_normal([abs(a), 0]), [[-1, 1], [0, 2]]),
+        (lambda a: mixture(0.5 + abs(a - 0.9)), [-1, 0, 0.5, 3]),
+        (lambda a: fn.censored(stats.norm(abs(a)), right=1), [-1, -2, 1, 0]),
+    ],
+)
+def test_an_estimate_at_a_corner_of_the_model_is_refused(model, data):
+    with pytest.raises(ValueError, match="corner"):
+        fn.fisher_scoring(model, data, a=1)
+
+
+def test_an_estimate_just_clear_of_a_corner_is_fitted():
+    fit = fn.fisher_scoring(lambda a: stats.norm(abs(a)), [-1, 1.001], a=1)
+    assert [abs(fit.estimate["a"]), *fit.standard_errors] == pytest.approx([5e-4, 0.5**0.5])
+
+
+def stick(level, slope, knot):
+    return stats.norm(level + slope * np.maximum(X - knot, 0))
+
+
+def test_a_broken_stick_has_errors_only_if_its_knot_is_between_observations():
+    fit = fn.fisher_scoring(stick, 1 + 2 * np.maximum(X - 3.4, 0), level=0, slope=0, knot=3)
+    jacobian = np.column_stack([np.ones(8), np.maximum(X - 3.4, 0), -2 * (X > 3.4)])
+    assert values(fit) == pytest.approx([1, 2, 3.4])
+    assert fit.covariance == pytest.approx(np.linalg.inv(jacobian.T @ jacobian), abs=1e-6)
+    with pytest.raises(fn.NotRegularError, match="corner"):
+        fn.fisher_scoring(stick, [1, 1, 1, 0, 3, 5, 7, 9], level=0, slope=1, knot=3.5)
+
+
+@pytest.mark.parametrize("start", [(-1, 3, 2), (-2, 4, 0.5), (0.5, 2, 3)])
+def test_overlapping_components_from_a_rough_start(start):
+    def model(w, mu, sigma):
+        parts = [stats.Normal(mu=m, sigma=s) for m, s in zip(mu, sigma, strict=True)]
+        return stats.Mixture(parts, weights=[w, 1 - w])
+
+    truth = {"w": 0.3, "mu": [0, 2.5], "sigma": [1, 1]}
+    data = model(**truth).sample(300, rng=np.random.default_rng(0))
+    fit = fn.fisher_scoring(model, data, w=0.5, mu=start[:2], sigma=[start[2]] * 2)
+    best = fn.fisher_scoring(model, data, **truth)
+    assert fit.log_likelihood == pytest.approx(best.log_likelihood, abs=1e-8)
+
+
+def test_a_large_regression_takes_few_calls_of_the_model():
+    rng, design, truth = regression(20_000, 2, 17)
+    y, calls = rng.random(20_000) < special.expit(design @ truth), []
+
+    def model(w):
+        calls.append(w)
+        return stats.bernoulli(special.expit(design @ w))
+
+    fn.fisher_scoring(model, y, w=[0, 0])
+    assert len(calls) < 300
+
+
 @pytest.mark.parametrize("first", [1900, 2015])
 def test_a_quadratic_in_calendar_years_has_an_honest_error(first):
     years, data = first + np.arange(11.0), np.random.default_rng(14).normal(size=11)
