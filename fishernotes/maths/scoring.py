@@ -371,7 +371,7 @@ def _edge(path: list[_Place]) -> ValueError:
     dist = sample.model.first
     regression = dist.discrete and dist.size > 1 and np.ptp(sample.x) > 0
     further = sample.terms(point + NUDGE * (point - path[0].point))  # NaN if the domain ends
-    if regression and further.max() > -LEVEL:
+    if regression and further.max() > -SAME_HEIGHT:
         return ValueError(
             "the data are separated, so there is no finite estimate. Some outcomes can be "
             "predicted with certainty, and the likelihood rises for ever as the parameters "
