@@ -5,7 +5,7 @@ Ritz method: write the path as a Legendre series, lower the energy by damped New
 terms until the last ones vanish. The length is then measured afresh, on other and finer points.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -30,13 +30,14 @@ FIRST_TERMS, MOST_TERMS = 6, 250  # of the series
 GROWTH = 1.5  # of the number of terms, each time that they are too few
 NODES_PER_TERM = 1.25  # With fewer, a path could hide its speed between the nodes.
 MOST_COEFFICIENTS = 5000  # terms × parameters: the order of a matrix to be factorised
-CONVERGED = 5e-8  # of the energy: a saving that is not worth another step
+CONVERGED = 1e-8  # of the energy: a saving that is not worth another step
 DIED_AWAY = 3e-7  # of the energy: what the last terms may hold when the search ends
 MOST_STEPS, MOST_HALVINGS = 200, 40
 SUFFICIENT = 0.5  # of the saving expected: the least for which a step is taken (Armijo's rule)
-LONGEST_STRIDE = 4  # times Newton's step
-BEND = 0.05  # of the path's reach: how far the first is bent
-NUDGE = 1e-4  # of the path's reach: the step of a difference
+LONGEST_STRIDE = 16  # times Newton's step
+BEND = 0.05  # of its length: how far the first path is bent
+SLIGHT = 0.2  # of its energy: the most that this may change
+NUDGE = 1e-4  # of the path's length: the step of a difference
 EDGES = (-1, 0, 1)  # where the domain of a scale, a chance or a correlation ends
 MARGIN = 1e-2  # of the way from an edge to an end of the path: where the model is tried
 LINEAR = 2.0**100  # A `Line` with no ends and so large a unit is straight.
@@ -237,8 +238,6 @@ class _Nodes:
         self.speeds = np.linalg.norm(self.whiten(self.velocities), axis=1)
         self.energy = float(self.weights @ self.speeds**2)
         self.length = float(np.sqrt(2 * self.energy))  # at a steady speed, for two units of time
-        # How far the information may stay much the same. A long curve may be only a poor guess.
-        self.reach = min(self.length, self.length**0.5)
 
     def whiten(self, velocities: Array) -> Array:
         """(n, k) Rv, whose squares add up to vᵀIv."""
@@ -260,14 +259,15 @@ def _gauss_rule(terms: int) -> tuple[Array, Any, Any]:
 
 def _shortest(model: Model, curve: _Curve) -> tuple[_Curve, float]:
     """The geodesic and its length, once a step has nothing to save and the series has died away."""
-    nodes = _Nodes(model, curve.lengthened(FIRST_TERMS))
-    nodes, stride = _Nodes(model, _slightly_bent(nodes)), 1.0
+    nodes = _slightly_bent(model, _Nodes(model, curve.lengthened(FIRST_TERMS)))
+    stride = 1.0
     for _ in range(MOST_STEPS):
         step, saving = _newton_step(model, nodes)
         tail = nodes.share_of_last_terms(nodes.curve.series + step)
-        if saving < CONVERGED and tail < DIED_AWAY:
+        level = saving * max(stride, 1) < CONVERGED  # A long stride saves as many times more.
+        if level and tail < DIED_AWAY:
             return nodes.curve.plus(step), nodes.length
-        if saving > CONVERGED:
+        if not level:
             nodes, stride = _take(model, nodes, step, saving, stride)
         if tail > max(saving, DIED_AWAY):  # More terms now have more to offer than more steps.
             terms = int(GROWTH * len(step))
@@ -277,12 +277,16 @@ def _shortest(model: Model, curve: _Curve) -> tuple[_Curve, float]:
     raise ValueError("the path kept changing")
 
 
-def _slightly_bent(nodes: _Nodes) -> _Curve:
+def _slightly_bent(model: Model, nodes: _Nodes) -> _Nodes:
     """Symmetry could hold a straight path on top of a ridge, so the search starts beside it."""
     terms, k = nodes.curve.series.shape
     direction = np.random.default_rng(0).normal(size=k) / np.sqrt(k)
-    aside = np.linalg.solve(nodes.roots[len(nodes.roots) // 2], BEND * nodes.reach * direction)
-    return nodes.curve.plus(np.outer(_bends(terms)[:, 0], aside))
+    aside = np.linalg.solve(nodes.roots[len(nodes.roots) // 2], BEND * nodes.length * direction)
+    step = np.outer(_bends(terms)[:, 0], aside)
+    for _, trial in _trials(model, nodes.curve, step, stride=1):
+        if abs(trial.energy / nodes.energy - 1) < SLIGHT:
+            return trial
+    return nodes
 
 
 def _bends(terms: int) -> Array:
@@ -319,6 +323,7 @@ def _gradient_of_log_speed(model: Model, nodes: _Nodes) -> Array:
     """(n, k): how log √(vᵀIv) changes with each node's place, while its velocity is held."""
     n, k = nodes.places.shape
     axes = np.linalg.inv(nodes.roots).mT.reshape(n * k, k)  # For each node, k of unit length.
+    reach = min(nodes.length, nodes.length**0.5)  # A long path may be only a poor guess.
 
     def log_speed(axis: Index, shifts: Array) -> Array:
         node = axis // k
@@ -332,7 +337,7 @@ def _gradient_of_log_speed(model: Model, nodes: _Nodes) -> Array:
         log_speed,
         origin=np.zeros(n * k),
         centre=np.log(nodes.speeds).repeat(k)[:, None],
-        step=np.full(n * k, NUDGE * nodes.reach),
+        step=np.full(n * k, NUDGE * reach),
         floor=np.inf,  # The first estimate will do: an error in the path enters its length squared.
     )
     if along_axes.corner.any():
@@ -344,16 +349,22 @@ def _take(
     model: Model, nodes: _Nodes, step: Array, saving: float, stride: float
 ) -> tuple[_Nodes, float]:
     """The curve after `stride` times the step, halved until that helps; and the next stride."""
-    for _ in range(MOST_HALVINGS):
-        with suppress(ValueError):  # The step left the model.
-            trial = _Nodes(model, nodes.curve.plus(stride * step))
-            achieved = (1 - trial.energy / nodes.energy) / (stride * saving)
-            if achieved > SUFFICIENT:
-                # The Hessian is rough, so go on with the stride that a parabola says was best.
-                best = stride / max(2 - achieved, EPS)
-                return trial, min(best, LONGEST_STRIDE)
-        stride /= 2
+    for taken, trial in _trials(model, nodes.curve, step, stride):
+        achieved = (1 - trial.energy / nodes.energy) / (taken * saving)
+        if achieved > SUFFICIENT:
+            # The Hessian is rough, so go on with the stride that a parabola says was best.
+            return trial, min(taken / max(2 - achieved, EPS), LONGEST_STRIDE)
     raise ValueError("no step shortens the path")
+
+
+def _trials(
+    model: Model, curve: _Curve, step: Array, stride: float
+) -> Iterator[tuple[float, _Nodes]]:
+    """Ever shorter strides along a step, and where each leads, unless that is outside the model."""
+    for _ in range(MOST_HALVINGS):
+        with suppress(ValueError):
+            yield stride, _Nodes(model, curve.plus(stride * step))
+        stride /= 2
 
 
 def _confirmed_length(

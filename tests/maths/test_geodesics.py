@@ -130,6 +130,22 @@ def test_a_straight_path_along_a_ridge_is_not_taken_for_the_shortest():
     assert on < 8
 
 
+def test_a_gentle_ridge_is_left_however_precise_the_data():
+    def ridge(x, y):
+        return stats.norm(np.where([True, False], x, y), 1e-4 * (1 + 0.03 * y**2))
+
+    assert between(ridge, "xy", (-7, 0), (7, 0)).length < 0.98 * 14e4
+
+
+def test_ends_almost_opposite_on_a_sphere():
+    def sphere(east, north):  # Every way round is nearly as short, so the energy is almost level.
+        level = np.cos(north) * np.where([False, True, False], np.cos(east), np.sin(east))
+        return stats.norm(np.where([True, False, False], np.sin(north), level))
+
+    route = between(sphere, ("east", "north"), (0, 0.02), (3.12, 0))
+    assert route.length == pytest.approx(np.arccos(np.cos(0.02) * np.cos(3.12)), rel=1e-6)
+
+
 def test_a_faint_model_is_still_curved():
     def polar(r, angle):
         return stats.norm(r * np.cos(angle - np.array([0, np.pi / 2])), 1e9)
