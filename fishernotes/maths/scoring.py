@@ -24,7 +24,7 @@ from .errors import NotAccurateError, NotRegularError
 from .information import named
 from .results import Information
 
-MAX_STEPS = 1000  # in one climb. A smooth peak takes about ten, and one made of kinks hundreds.
+MAX_STEPS = 1000  # in one climb. A smooth peak takes tens, and one made of kinks more.
 MAX_CLIMBS = 5  # after the first, to confirm where it ended
 ROUNDING = 1e-14  # the relative error of a log-likelihood
 GOLDSTEIN = 0.25  # A step must gain from this share to 1 minus it of what its slope promised.
@@ -225,10 +225,13 @@ def _find_peak(start: _Place) -> tuple[list[_Place], bool]:
         path += [place for place in again if place.height > top.height + top.rounding]
         if abs(again[-1].height - top.height) < SAME_HEIGHT:
             # What is left of the nudge points along the ground that is most nearly level.
-            left = again[-1].point - top.point
-            length = np.linalg.norm(np.linalg.solve(axes.T, left))
-            return path, length == 0 or not abs(sum(top.drops(DISTANT * left / length))) < LEVEL
+            return path, not _is_level(top, axes, again[-1].point - top.point)
     return path, False
+
+
+def _is_level(top: _Place, axes: Array, direction: Array) -> bool:
+    length = np.linalg.norm(np.linalg.solve(axes.T, direction))
+    return bool(length > 0) and abs(sum(top.drops(DISTANT * direction / length))) < LEVEL
 
 
 def _beside(top: _Place, axis: Array) -> _Place:
@@ -245,7 +248,8 @@ def _climb(here: _Place, axes: Array, damping: Array) -> list[_Place]:
     path, sample = [here], here.sample
     slopes = sample.slopes(here.point, here.height, axes)
     while len(path) <= MAX_STEPS and np.isfinite(slopes).all():
-        if slopes @ slopes <= here.rounding:  # No gain would show, but the step still adds digits.
+        # SᵀI⁻¹S is twice the gain to expect. If none would show, the step still adds digits.
+        if slopes @ slopes <= here.rounding:
             last = here.moved(slopes @ axes)
             return [*path, last] if last.height > here.height - here.rounding else path
         there, step = _search(here, axes, slopes, damping)
@@ -271,11 +275,12 @@ def _search(here: _Place, axes: Array, slopes: Array, damping: Array) -> tuple[_
     cannot run a mixture's weight into 0. A step must meet Goldstein's conditions, unless an
     obstacle keeps it short. So it crosses any kink that is in the way, and BFGS learns of it.
     """
-    best, too_short, too_long, share, obstacle = (here, slopes), 0.0, np.inf, 1.0, False
+    share, too_short, too_long = 1.0, 0.0, np.inf
+    best, obstacle = (here, slopes), False
     while share < too_long and (share - too_short) * (slopes @ slopes) > here.rounding:
         step = share * slopes if share > 1 else slopes / (1 + (1 / share - 1) * damping)
         there = here.moved(step @ axes)
-        kept = (there.height - here.height) / (step @ slopes)
+        kept = (there.height - here.height) / (step @ slopes)  # of what the slopes promised
         if there.height == -np.inf or (kept >= GOLDSTEIN and _outruns_information(here, there)):
             too_long, obstacle = share, True
         elif kept < GOLDSTEIN:
@@ -313,40 +318,46 @@ def _bfgs(step: Array, before: Array, after: Array) -> Array:
 
 def _information_at_peak(path: list[_Place]) -> Information:
     """The information where the path ends, unless standard errors would mean nothing there."""
-    top = path[-1]
-    sample, model = top.sample, top.sample.model
-
-    def result(matrices: Matrices) -> Information:
-        kind = "observed" if sample.censored else "expected"
-        return named(matrices, model, top.point[None], (), sample.size, kind)
-
+    top, sample = path[-1], path[-1].sample
     if top.axes is None:
-        matrices = sample.expected(top.point)  # This raises if the model is not regular,
+        information = _named(top, sample.expected(top.point))  # A model that is not regular raises.
         if all(place.axes is None for place in path[:2]):
-            cramer_rao(result(matrices))  # and this if it never was identified.
+            cramer_rao(information)  # So does one that never was identified.
         raise _edge(path)
-    matrices = top.information
-    if sample.censored:
-        try:
-            matrices = sample.curvature(top.point)
-        except NotAccurateError as error:  # It has faded away, as when no event was seen.
-            raise _edge(path) from error
-    elif matrices.inverse().error > ACCURACY:  # Collinear parameters keep more digits this way.
-        along = sample.expected(top.point, top.axes)
-        back = np.asarray(np.linalg.inv(top.axes).T)
-        matrices = Matrices.of(along.matrix, along.error).through(back)
+    try:
+        matrices = sample.curvature(top.point) if sample.censored else _refined(top, top.axes)
+    except NotAccurateError as error:  # It has faded away, as in a study that saw no event.
+        raise _edge(path) from error
     axes = _axes(matrices)
-    if axes is None or any(max(top.drops(NUDGE * axis)) > CLIFF for axis in axes):
-        raise _edge(path)
-    if (np.linalg.norm(axes, axis=0) < ROUNDING * np.abs(top.point)).any():  # a perfect fit
+    if axes is None or _is_at_edge(top, axes):
         raise _edge(path)
     if any(_has_corner(sample.uncensored, top.point, axis) for axis in axes):
         raise NotRegularError(
-            f"the estimate is at a corner of the model ({model.describe(top.point)}), which is not "
-            "differentiable there, so standard errors mean nothing. Fix the parameter that is at "
-            "the corner in a lambda, or smooth it off. A model that rounds is all corners"
+            f"the estimate is at a corner of the model ({sample.model.describe(top.point)}), which "
+            "is not differentiable there, so standard errors mean nothing. Fix that parameter in a "
+            "lambda, or smooth the corner off. A model that is rounded into steps is all corners"
         )
-    return result(matrices)
+    return _named(top, matrices)
+
+
+def _named(top: _Place, matrices: Matrices) -> Information:
+    kind = "observed" if top.sample.censored else "expected"
+    return named(matrices, top.sample.model, top.point[None], (), top.sample.size, kind)
+
+
+def _refined(top: _Place, axes: Array) -> Matrices:
+    """The information, taken again along its own axes if collinearity has cost it digits."""
+    if top.information.inverse().error <= ACCURACY:
+        return top.information
+    along = top.sample.expected(top.point, axes)
+    return Matrices.of(along.matrix, along.error).through(np.asarray(np.linalg.inv(axes).T))
+
+
+def _is_at_edge(top: _Place, axes: Array) -> bool:
+    """Whether a standard error has shrunk to nothing, or the ground gives way within a nudge."""
+    if (np.linalg.norm(axes, axis=0) < ROUNDING * np.abs(top.point)).any():
+        return True
+    return any(max(top.drops(NUDGE * axis)) > CLIFF for axis in axes)
 
 
 def _has_corner(model: Model, point: Array, axis: Array) -> bool:

@@ -1,7 +1,6 @@
 """A user's data, and the slope and curvature of their log-likelihood."""
 
 import math
-from contextlib import suppress
 from itertools import combinations
 from typing import Any
 
@@ -22,8 +21,7 @@ from .scores import ModelPath, Score, origin_along
 ROUGH = 0.01  # the relative error of a slope that only has to steer a climb
 CURVATURE_TOLERANCE = 1e-9  # the relative error that second differences aim for
 STRAIGHT = 10  # times its error: a curvature that may be zero
-ILL_CONDITIONED = 1e-3  # Below this eigenvalue, the curvature is taken again along its own axes ...
-MOST_TURNS = 2  # ... at most so many times.
+ILL_CONDITIONED = 1e-3  # Below this eigenvalue, the curvature is taken again along its own axes.
 MOST_EXAMINED = 1000  # observations, if a density of the user's own is to be looked at closely
 KINKED_ROWS = 16  # observations, whose densities are searched for kinks
 BESIDE_KINK = 1e-7  # interquartile ranges: where the score is taken on each side of one
@@ -148,22 +146,24 @@ class Likelihood:
         if flat.any():
             zero = (flat | flat[:, None]) & (np.abs(matrix) <= error)
             return Matrices.of(np.where(zero, 0, matrix), np.where(zero, 0, error))
+        return self._along_own_axes(point, matrix) or Matrices.of(matrix, error)
 
-        # The entries of a nearly singular matrix do not hold enough digits for its inverse. Along
-        # its own eigenvectors, scaled to a curvature of 1, they do.
-        result = Matrices.of(matrix, error)
-        for _ in range(MOST_TURNS):
-            values, vectors = np.linalg.eigh(without_units(matrix))
-            if abs(values[0]) > ILL_CONDITIONED:
-                break
-            lengths = np.sqrt(np.maximum(np.abs(values), CURVATURE_TOLERANCE))
-            axes = (vectors / spreads(matrix)[:, None] / lengths).T @ axes
-            with suppress(NotRegularError, NotAccurateError):
-                matrix, error, _ = self._second_differences(point, axes)
-                turned = Matrices.of(matrix, error).through(np.linalg.inv(axes).T)
-                if turned.relative_error() <= ACCURACY:
-                    result = turned
-        return result
+    def _along_own_axes(self, point: Array, matrix: Array) -> Matrices | None:
+        """The curvature again, if it is nearly singular and this can be done accurately.
+
+        Its entries then hold too few digits for its inverse, but those along its eigenvectors do.
+        """
+        values, vectors = np.linalg.eigh(without_units(matrix))
+        if abs(values[0]) > ILL_CONDITIONED:
+            return None
+        lengths = np.sqrt(np.maximum(np.abs(values), CURVATURE_TOLERANCE))
+        axes = (vectors / spreads(matrix)[:, None] / lengths).T
+        try:
+            along, error, _ = self._second_differences(point, axes)
+        except (NotRegularError, NotAccurateError):
+            return None
+        result = Matrices.of(along, error).through(np.linalg.inv(axes).T)
+        return result if result.relative_error() <= ACCURACY else None
 
     def _second_differences(self, point: Array, axes: Array) -> tuple[Array, Array, Array]:
         """The curvature along these axes, its errors, and the size to expect of its diagonal."""
