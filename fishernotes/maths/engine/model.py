@@ -149,6 +149,16 @@ class Model:
                 return dist
         return None
 
+    def inside(self, point: Array) -> Distribution | None:
+        """The same, but None outside the domain too."""
+        dist = self.nearby(point)
+        return dist if dist is not None and dist.valid().all() else None
+
+    def by_name(self, point: Array) -> dict[str, Any]:
+        """The point as a user would give it: a float or an array for each keyword."""
+        values = keywords(self.shapes, point.copy())
+        return {name: value if value.ndim else float(value) for name, value in values.items()}
+
     def _check_repeatable(self, point: Array) -> None:
         # A parameter of zero can hide random numbers, so this looks beside the point if it can.
         for other in nudged(point, NUDGE), nudged(point, -NUDGE), nudged(point, NUDGE**3), point:
