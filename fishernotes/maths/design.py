@@ -30,7 +30,7 @@ SLSQP = {"ftol": 1e-15, "maxiter": 1000}  # Near its least, the loss is very fla
 CERTIFIED_GAIN = 1 + 1e-4  # which makes a design 99.99% efficient
 WANTED_GAIN = 1 + 2e-5  # where the search stops, which leaves room for errors
 GAIN_ACCURACY, VALUE_ACCURACY = 4e-5, 1e-5  # of means over the prior
-NARROW = 0.01  # of the interval
+NARROW = 0.01  # of the interval: a panel that may hold a narrow feature
 PROBES = 16  # settings at which the gain is compared between rules for the prior
 MOST_ROUNDS = 200  # each of which adds one point
 MAX_NUMBERS = 20_000_000  # in the matrices that are found at once
@@ -38,6 +38,7 @@ TAIL = 1.017e-6  # of a prior, past 4.75 normal scores: it would call for endles
 FAR_TAIL, HEAVY = 1e-4, 0.05  # So little of a prior may not hold so much of the mean variance.
 OFF_CENTRE = np.array([0.62, 0.38])  # The model is first checked here, away from any symmetry.
 RIDGE = 1e-12  # makes a singular trial design very bad, and not an error
+WEIGHTLESS = 1e-10  # a share that SLSQP meant to be zero
 # Distances along the table, where 1 is a change as large as the information itself:
 STRIDE = 0.2  # a natural step for a point
 NEIGHBOURS = 0.005  # within which two points become one
@@ -153,8 +154,8 @@ class Search:
         lows, highs = table.room(points)
         points = np.clip(points, lows, highs)
         start = np.append(points, weights)
-        # Each variable is scaled so that the loss bends about equally in all.
-        # Where the information is steep, as √x is at 0, the slope at the point itself decides.
+        # Each variable is scaled so that the loss bends about equally in all. Where the
+        # information is steep, as √x is at 0, its slope at the point itself decides.
         strides = STRIDE * np.minimum(table.pace(points, STRIDE), table.pace(points, SAME))
         scale = np.append(strides / np.sqrt(weights), np.sqrt(weights))
 
@@ -178,11 +179,10 @@ class Search:
 
     def tidy(self, points: Array, weights: Array) -> tuple[Array, Array]:
         """In order, with no weightless points, and none that the model can hardly tell apart."""
-        kept = np.flatnonzero(weights > 100 * RIDGE)
+        table, kept = self.table, np.flatnonzero(weights > WEIGHTLESS)
         kept = kept[np.argsort(points[kept])]
-        firsts = np.flatnonzero(np.diff(self.table.distance(points[kept]), prepend=-1) > NEIGHBOURS)
+        firsts = np.flatnonzero(np.diff(table.distance(points[kept]), prepend=-1) > NEIGHBOURS)
         points, weights = points[kept][firsts], np.add.reduceat(weights[kept], firsts)
-        table = self.table
         for mark in [*table.ends, *([0.0] if table.edges[0] < 0 < table.edges[-1] else [])]:
             points[np.abs(table.distance(points) - table.distance(mark)) < SAME] = mark
         return points, weights / weights.sum()
@@ -309,9 +309,7 @@ def optimal_design(
     if (variable := first[0].name) in belief.listed.names:
         raise ValueError(f"`{variable}` comes first, so it is the design variable and has no prior")
     checked = belief.model(model, belief.possible, **{variable: ends @ OFF_CENTRE})
-    problem = Problem(checked, ends, criterion.upper())
-
-    return _find(problem, belief)
+    return _find(Problem(checked, ends, criterion.upper()), belief)
 
 
 def _find(problem: Problem, belief: Prior) -> Design:
@@ -337,20 +335,29 @@ def _find(problem: Problem, belief: Prior) -> Design:
             break
         rungs, edges = needed, table.edges
 
-    # The certificate is confirmed on the model itself, at settings that the search never saw.
-    unseen = table.between_nodes()
-    gains, errors = problem.gain(points, weights, unseen, over)
-    gradient = search.loss(points, weights)[1]
-    misfit = np.abs(gains - table.gain(gradient, unseen)[0]).max()
-    greatest = np.max([(gains + errors).max(), table.peak(gradient)[1] + misfit, 1])
-    if not greatest <= CERTIFIED_GAIN:
-        raise NotAccurateError(
-            f"no design could be certified: the best found has a gain of {greatest:.6g}, "
-            "not 1. Narrow the prior or the interval, or centre the design variable"
-        )
+    greatest = _certify(problem, search, points, weights, over)
     far = belief.in_tails(over, FAR_TAIL)
     if problem.criterion == "A" and far.any():
         variances = over.weights * problem.merit(points, weights).at(over.points)[0, :, 0]
         if variances[far].sum() > HEAVY * variances.sum():
             raise ValueError("the prior's far tails rule the mean variance, which may be infinite")
-    return Design(points, weights, float(1 / greatest), problem, belief, over)
+    return Design(points, weights, 1 / greatest, problem, belief, over)
+
+
+def _certify(
+    problem: Problem, search: Search, points: Array, weights: Array, over: Scenarios
+) -> float:
+    """The most that the gain can be, by the model itself, at settings that the search never saw."""
+    unseen = search.table.between_nodes()
+    gains, errors = problem.gain(points, weights, unseen, over)
+    _, gradient = search.loss(points, weights)
+    # Between those, the table speaks for the model, give or take its worst misfit at them.
+    misfit = np.abs(gains - search.table.gain(gradient, unseen)[0]).max()
+    _, peak = search.table.peak(gradient)
+    greatest = np.max([(gains + errors).max(), peak + misfit, 1])
+    if not greatest <= CERTIFIED_GAIN:
+        raise NotAccurateError(
+            f"no design could be certified: the best found has a gain of {greatest:.6g}, "
+            "not 1. Narrow the prior or the interval, or centre the design variable"
+        )
+    return float(greatest)

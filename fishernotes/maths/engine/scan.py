@@ -60,7 +60,7 @@ class Stretches(NamedTuple):
     trace: Array
     """(numbers, rows, positions): a few that follow the model. The last counts what was lost."""
 
-    def take(self, chosen: Mask) -> "Stretches":
+    def take(self, chosen: Mask | np.bool) -> "Stretches":
         return Stretches(self.path[chosen], self.x[chosen], self.trace[:, chosen])
 
     def split(self, parts: int) -> "Stretches":
@@ -74,46 +74,50 @@ class Stretches(NamedTuple):
 
 def scan(model: Model, path: Path, x: Array) -> Features:
     """The features on some paths. Each has a row of `x`, in 2ⁿ smoothly spaced steps."""
-    numbers = np.arange(len(x))
-    points = path(numbers.repeat(x.shape[1]), x.ravel())
-    anchors = _anchors(model, points)
-    trace, outside = _trace(model, points, anchors)
-    stretches, outside = (
-        Stretches(numbers, x, trace.reshape(-1, *x.shape)),
-        outside.reshape(x.shape),
-    )
+    rows, columns = np.unravel_index(np.linspace(0, x.size - 1, ANCHORS).astype(int), x.shape)
+    anchors = _anchors(model, path(rows, x[rows, columns]))
+
+    def look(numbers: Index, x: Array) -> tuple[Stretches, Mask]:
+        trace, outside = _trace(model, path(numbers.repeat(x.shape[1]), x.ravel()), anchors)
+        return Stretches(numbers, x, trace.reshape(-1, *x.shape)), outside.reshape(x.shape)
+
+    whole, outside = look(np.arange(len(x)), x)
     # The trace is in units of the distribution's own spread, so a change of 1 is never slight.
-    size = np.minimum(np.ptp(stretches.trace, axis=2).max(axis=1, keepdims=True), 1)
+    size = np.minimum(np.ptp(whole.trace, axis=2).max(axis=1, keepdims=True), 1)
+    found = [whole.take(_is_rough(whole.trace, size))]
+    while found[-1].x.size and found[-1].x.shape[1] - 1 > SHORTEST:
+        halves = found[-1].split(2)
+        found.append(halves.take(_is_rough(halves.trace, size)))
+    closest, jumps = _close_in(look, found[-1], size)
+    found += closest
+    stretches = np.concatenate([each.x[:, :: each.x.shape[1] // 2] for each in found])
+    return Features(stretches, np.concatenate([each.path for each in found]), jumps, outside)
 
-    rough = stretches.take(_is_rough(stretches.trace, size))
-    found, jumps = [rough], []
-    while rough.x.size and rough.x.shape[1] - 1 > SHORTEST:
-        halves = rough.split(2)
-        rough = halves.take(_is_rough(halves.trace, size))
-        found.append(rough)
 
+def _close_in(
+    look: Callable[[Index, Array], tuple[Stretches, Mask]], rough: Stretches, size: Array
+) -> tuple[list[Stretches], Array]:
+    """The closest stretch around each steep rise in these, and the place of each jump.
+
+    The wider stretches on the way to them are not worth cutting at.
+    """
     leaping = rough.take(_has_leap(rough.trace, size))
+    closest, jumps = [], []
     for closing in range(MOST_CLOSINGS + 1):
         start, end = leaping.x[:, 0], leaping.x[:, -1]
         last = (np.abs(end - start) < PARTS * ROUNDING * np.abs(end)) | (closing == MOST_CLOSINGS)
-        jump = np.asarray(last & _is_jump(leaping.trace))
-        jumps.append((start + end)[jump] / 2)
-        found.append(leaping.take(np.asarray(last & ~jump)))
+        jump = _is_jump(leaping.trace)
+        jumps.append((start + end)[last & jump] / 2)
+        closest.append(leaping.take(last & ~jump))
         if last.all():
             break
-        numbers = leaping.path[~last]
-        x = np.linspace(start[~last], end[~last], PARTS * SHORTEST + 1, axis=1)
-        trace, _ = _trace(model, path(numbers.repeat(x.shape[1]), x.ravel()), anchors)
-        closer = Stretches(numbers, x, trace.reshape(-1, *x.shape))
+        finer = np.linspace(start[~last], end[~last], PARTS * SHORTEST + 1, axis=1)
+        closer, _ = look(leaping.path[~last], finer)
         parts = closer.split(PARTS)
         still = _has_leap(parts.trace, size)
-        # Only the closest look is worth cutting at. Wider ones were merely on the way to it.
-        closest = np.asarray(~still.reshape(-1, PARTS).any(axis=1))
-        found.append(closer.take(closest))
+        closest.append(closer.take(~still.reshape(-1, PARTS).any(axis=1)))
         leaping = parts.take(still)
-    ends = np.concatenate([each.x[:, :: each.x.shape[1] // 2] for each in found])
-    paths = np.concatenate([each.path for each in found])
-    return Features(ends, paths, np.concatenate(jumps), outside)
+    return closest, np.concatenate(jumps)
 
 
 def scan_parameter(model: Model, points: Array, axis: int, x: Array) -> Features:
@@ -181,8 +185,7 @@ def _anchors(model: Model, points: Array) -> Array:
     """Values at which to follow the log density of a model that has no family."""
     if model.kind is not None:
         return np.zeros(0)
-    some = points[np.linspace(0, len(points) - 1, ANCHORS).astype(int)]
-    values = np.concatenate([quartiles(model.nearby(point) or model.first)[0] for point in some])
+    values = np.concatenate([quartiles(model.nearby(point) or model.first)[0] for point in points])
     return values if model.first.discrete else nudged(values, NUDGE)  # off any kink at a median
 
 
