@@ -19,7 +19,7 @@ from scipy import linalg
 from .bounds import cramer_rao
 from .engine import ACCURACY, EPS, Array, Index
 from .engine.chain import measure
-from .engine.differences import differentiate
+from .engine.differences import rough_slopes
 from .engine.length import milestones, path_length, speeds
 from .engine.line import Line
 from .engine.model import Function, Model, keywords, prepare
@@ -149,7 +149,7 @@ def geodesic(model: Function, start: Mapping[str, Any], end: Mapping[str, Any]) 
     [1.    1.732 1.   ]
     """
     checked, ends = _check_ends(model, start, end)
-    start, end = (_by_name(checked, point) for point in ends)
+    start, end = map(checked.by_name, ends)
     route = _first_guess(checked, ends)
     if np.array_equal(*ends):
         return Geodesic(0.0, start, end, route, (np.zeros(1), np.zeros(1)))
@@ -178,11 +178,6 @@ def _check_ends(
         raise ValueError(f"the ends need the same parameters: {model.shapes}, {other.shapes}")
     order = [other.names.index(name) for name in model.names]
     return model, np.vstack([first, last[:, order]])
-
-
-def _by_name(model: Model, point: Array) -> dict[str, Any]:
-    values = keywords(model.shapes, point)
-    return {name: value if value.ndim else float(value) for name, value in values.items()}
 
 
 def _first_guess(model: Model, ends: Array) -> _Segment | _Curve:
@@ -220,8 +215,7 @@ def _stops_at(model: Model, ends: Array, j: int, edge: int) -> bool:
     def allowed(point: Array, side: int) -> bool:
         moved = point.copy()
         moved[j] = edge + side * MARGIN * (point[j] - edge)
-        dist = model.nearby(moved)
-        return dist is not None and bool(dist.valid().all())
+        return model.inside(moved) is not None
 
     return all(allowed(end, 1) and not (allowed(end, 0) and allowed(end, -1)) for end in ends)
 
@@ -333,16 +327,11 @@ def _gradient_of_log_speed(model: Model, nodes: _Nodes) -> Array:
         speed, _ = speeds(model, points.T, velocities)
         return np.asarray(np.log(speed).reshape(*shifts.shape, 1))
 
-    along_axes = differentiate(
-        log_speed,
-        origin=np.zeros(n * k),
-        centre=np.log(nodes.speeds).repeat(k)[:, None],
-        step=np.full(n * k, NUDGE * reach),
-        floor=np.inf,  # The first estimate will do: an error in the path enters its length squared.
-    )
-    if along_axes.corner.any():
+    # Rough slopes will do, since an error in the path enters its length only squared.
+    along_axes = rough_slopes(log_speed, np.full(n * k, NUDGE * reach)).reshape(n, k)
+    if not np.isfinite(along_axes).all():
         raise ValueError("the path touches the edge of the model")
-    return np.asarray(np.einsum("nij,ni->nj", nodes.roots, along_axes.value.reshape(n, k)))
+    return np.asarray(np.einsum("nij,ni->nj", nodes.roots, along_axes))
 
 
 def _take(

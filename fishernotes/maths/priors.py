@@ -207,7 +207,6 @@ def _ends_hold(model: Model, ends: Array, found: Outcome) -> bool:
             continue
         if panel[-1] < FALLING * panel[0]:  # What grew was a peak, just before the last node.
             return False
-        dist = model.nearby(np.array([end])) if np.isfinite(end) else None
-        if dist is not None and dist.valid().all():  # A distribution is at a finite distance.
+        if np.isfinite(end) and model.inside(np.array([end])):  # That is at a finite distance.
             return False
     return True

@@ -105,6 +105,12 @@ def differentiate(
     return best
 
 
+def rough_slopes(function: Function, step: Array) -> Array:
+    """From the two innermost points alone, with no search and no error: only to steer by."""
+    before, after = function(np.arange(len(step)), OFFSETS[2:4, None] * step)
+    return np.asarray((after - before) / (2 * OFFSETS[3] * step[:, None]))
+
+
 def _power_of_two(x: Array) -> Array:
     """Steps change by these factors alone, so that many derivatives share few of them."""
     return np.asarray(np.exp2(np.rint(np.log2(x))))
