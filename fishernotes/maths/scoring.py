@@ -18,7 +18,7 @@ from .engine.chain import measure
 from .engine.features import quantiles
 from .engine.likelihood import ROUGH, Likelihood
 from .engine.matrices import Matrices
-from .engine.model import Function, Marked, Model, keywords, prepare
+from .engine.model import Function, Marked, Model, prepare
 from .engine.tables import Cells, Table
 from .errors import NotAccurateError, NotRegularError
 from .information import named
@@ -137,19 +137,14 @@ def fisher_scoring(model: Function, data: Any, /, **start: ArrayLike | Marked) -
         )
     bound = cramer_rao(information)
     return Fit(
-        estimate=_by_name(checked, top.point),
+        estimate=checked.by_name(top.point),
         standard_errors=bound.standard_errors,
         covariance=bound.covariance,
         information=information,
         log_likelihood=top.height,
-        iterations=tuple(Iteration(_by_name(checked, at.point), at.height) for at in path),
+        iterations=tuple(Iteration(checked.by_name(at.point), at.height) for at in path),
         error=bound.error,
     )
-
-
-def _by_name(model: Model, point: Array) -> dict[str, Any]:
-    values = keywords(model.shapes, point)
-    return {name: value.copy() if value.ndim else float(value) for name, value in values.items()}
 
 
 class _Sample(Likelihood):

@@ -77,10 +77,8 @@ class Likelihood:
 
     def terms(self, point: Array) -> Array:
         """Each observation's log-likelihood at a trial point; NaN outside the model's domain."""
-        dist = self.model.nearby(point)
-        if dist is None or not dist.valid().all():
-            return np.full(self.size, np.nan)
-        return self._terms(dist)
+        dist = self.model.inside(point)
+        return np.full(self.size, np.nan) if dist is None else self._terms(dist)
 
     def total(self, point: Array) -> float:
         """The log-likelihood at a trial point; −∞ wherever it is not a finite number."""
