@@ -521,3 +521,11 @@ def test_a_criterion_of_a_regression_over_a_wide_prior():
     each = rows / (2 + 2 * np.cosh(a[:, None, None] + x)) @ rows.T
     expected = np.trapezoid(stats.norm(0, 3).pdf(a) * np.linalg.trace(np.linalg.inv(each)), a)
     assert average.mean_of_criterion("A") == pytest.approx(expected, rel=1e-6)
+
+
+def test_a_mean_that_is_infinite_only_off_the_typical_line():
+    with pytest.raises(ValueError, match="infinite"):
+        fn.average_information(
+            lambda a, b: stats.norm(a ** (b**4 / 2 + 1)),
+            {"a": stats.pareto(20), "b": stats.uniform(0, 2.15)},
+        )

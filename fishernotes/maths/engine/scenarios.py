@@ -256,13 +256,10 @@ class Prior:
         (mean, error), *others = (r.weights @ part for r, part in zip(rules, parts, strict=True))
         if not quantity.allows(error, mean):
             raise _unsettled(*self.laws.values())
-        better = []
-        for (axis, law), rung, (other, _) in zip(self.laws.items(), rungs, others, strict=True):
-            # The rules stop somewhere, so they could agree on a mean that is ruled from beyond.
-            remote = (rules[0].weights * law.remote(rules[0].points[:, axis])) @ parts[0][0]
-            if not quantity.allows(remote, mean):
-                raise _unsettled(law)
-            better.append(rung if quantity.allows(2 * (other - mean), mean) else _higher(rung, law))
+        better = [
+            rung if quantity.allows(2 * (other - mean), mean) else _higher(rung, law)
+            for law, rung, (other, _) in zip(self.laws.values(), rungs, others, strict=True)
+        ]
         return mean, tuple(better)
 
     def along_lines(self, rungs: Rungs, quantity: Quantity, net: Net = COARSE_NET) -> Rungs:
