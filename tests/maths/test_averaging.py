@@ -529,3 +529,11 @@ def test_a_mean_that_is_infinite_only_off_the_typical_line():
             lambda a, b: stats.norm(a ** (b**4 / 2 + 1)),
             {"a": stats.pareto(20), "b": stats.uniform(0, 2.15)},
         )
+
+
+def test_listed_scenarios_are_answered_wherever_the_information_is():
+    def counts(mu, r):
+        return stats.nbinom(r, r / (r + mu))
+
+    average = fn.average_information(counts, {"mu": 2, "r": 300})
+    assert_allclose(average.matrix, fn.information(counts, mu=2, r=300).matrix, atol=1e-20)

@@ -112,3 +112,29 @@ def test_recorded_values_agree_with_censored_data():
 def test_bad_input_names_its_cause(model, message):
     with pytest.raises(ValueError, match=message):
         fn.information(model, m=1)
+
+
+@pytest.mark.parametrize("start", [0, 1.7e9])
+def test_values_near_a_large_limit_are_not_taken_for_it(start):
+    times = np.array([-150, -80, -20, 10, 45, 60, 75, 90, 100, 100.0])
+
+    def model(m, s):
+        return fn.censored(stats.norm(start + m, s), right=start + 100)
+
+    found = fn.fisher_scoring(model, start + times, m=0, s=80).estimate
+    expected = stats.norm.fit(stats.CensoredData.right_censored(times, times == 100))
+    assert [found["m"], found["s"]] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_limit_that_was_stored_in_single_precision():
+    def model(scale):
+        return fn.censored(stats.expon(scale=scale), right=0.7)
+
+    fit = fn.fisher_scoring(model, np.float32([0.2, 0.4, 0.7, 0.7]), scale=1)
+    assert fit.estimate["scale"] == pytest.approx(1, rel=1e-6)
+
+
+def test_censoring_does_not_hide_that_a_density_comes_from_differences():
+    own = type("Own", (stats.rv_continuous,), {"_cdf": lambda self, x: stats.norm.cdf(x)})()
+    with pytest.raises(ValueError, match="define `_logpdf`"):
+        fn.kl_divergence(fn.censored(stats.norm(0, 2), left=-1), fn.censored(own(), left=-1))

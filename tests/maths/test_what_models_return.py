@@ -72,6 +72,15 @@ def test_a_fine_ripple_on_a_slope_is_not_taken_for_noise(t, height, rate):
         assert info["t"] == pytest.approx((1 + height * rate * np.cos(rate * t)) ** 2, rel=1e-6)
 
 
+@pytest.mark.parametrize("z", np.linspace(0, 7, 15))
+def test_the_flank_of_a_faint_narrow_bump(z):
+    def model(t):
+        return N([t, 0.02 * np.exp(-(((t - 0.6) / 1e-3) ** 2) / 2)])
+
+    slope = 20 * z * np.exp(-(z**2) / 2)
+    assert fn.information(model, t=0.6 + z / 1000)["t"] == pytest.approx(1 + slope**2, rel=1e-8)
+
+
 def test_a_density_that_loses_its_digits_at_a_moving_edge():
     assert fn.information(stats.cosine, scale=1)["scale"] == pytest.approx(np.pi**2 / 3 + 1, 2e-7)
 

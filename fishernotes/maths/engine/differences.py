@@ -60,8 +60,9 @@ class Derivative(NamedTuple):
     miss: Array  # the relative error of the whole vector
     misfit: Array  # how far the function is from a smooth curve across the step
     rounding: Array  # how far floating point alone would put it
+    bend: Array  # the size of its second difference
     corner: Mask  # There is no derivative, as opposed to none that floating point can show.
-    stairs: Mask  # Another step showed that rounding, or a ripple, had hidden a part of it.
+    stairs: Mask  # Another step showed that rounding had hidden a part of it.
 
 
 def first_step(origin: Array) -> Array:
@@ -180,13 +181,19 @@ class _Search:
         size = np.fmax(self.norm(index, size) * per_step, self.floor[rows])
         miss = np.where(self.floor[rows] == np.inf, 0, relative(self.norm(index, error), size))
         misfit, rounding = self.norm(index, misfit), self.norm(index, rounding)
+        bend = self.norm(index, moves[2] + moves[3])
         corner, stairs = np.zeros((2, len(index)), dtype=bool)
-        return Derivative(value, error, noise, change, step, miss, misfit, rounding, corner, stairs)
+        entries, wholes = (value, error, noise, change), (step, miss, misfit, rounding, bend)
+        return Derivative(*entries, *wholes, corner, stairs)
 
     def shrink(self, best: Derivative) -> None:
-        """Shorten the step until the function is smooth across it, or only noise is left."""
+        """Shorten the step until the function is smooth across it, or shows why it never will be.
+
+        As the step shrinks, the misfit of a smooth curve falls fast. That of a corner falls only as
+        the step does, which leaves the relative error alike. That of noise does not fall at all.
+        """
         index, last, stalled = self.every, best, np.zeros(len(self.every), dtype=bool)
-        # How many steps in a row left the relative error as it was, as a corner does; and at what.
+        # How many steps in a row left the relative error alike, and what it then was:
         alike, level = np.zeros(len(index)), np.full(len(index), np.inf)
         for tries in range(2 * MOST_TRIES):
             rough = (last.miss > self.tolerance[index]) & ~(last.misfit <= 4 * last.rounding)
@@ -202,22 +209,19 @@ class _Search:
             level[index[same]] = np.minimum(level[index], miss)[same]
             alike[index] = np.where(same | (alike[index] >= CORNER_SCALES), alike[index] + 1, 0)
 
-            resolved = best.miss[index] < UNRESOLVED
-            checked = resolved & (self.floor[index] == 0)
-            # A shorter step may find a steeper slope, but only at a feature louder than noise.
-            steeper = self.norm(index, last.value) > self.norm(index, best.value[index])
-            featureless = checked & (best.misfit[index] < self.most_noise[index])
-            self.compare(best, index, last, featureless | ~steeper)
-            flat = (last.change == 0).all(axis=1)
-            beside_corner = flat & ~resolved & (alike[index] < CORNER_SCALES)
-            better = (last.miss < best.miss[index]) | beside_corner
+            # The new estimate wins if it is surer, or found what a longer step had stepped across.
+            on_feature = self.compare(best, index, last)
+            flat, unresolved = (last.change == 0).all(axis=1), best.miss[index] > UNRESOLVED
+            beside_corner = flat & unresolved & (alike[index] < CORNER_SCALES)
+            better = (last.miss < best.miss[index]) | on_feature | beside_corner
             _adopt(best, index, last, better & ~best.stairs[index])
 
             # Loud noise may be a fine ripple, so look for it until rounding would hide any.
             loudness = last.misfit / last.rounding
-            ripple = checked & (loudness > LOUD) & (last.miss / loudness < best.miss[index])
+            ripple = (loudness > LOUD) & (last.miss / loudness < best.miss[index])
             quiet = (last.misfit < self.most_noise[index]) & (best.miss[index] < UNRESOLVED)
-            stalled = best.stairs[index] | (quiet & (last.misfit > misfit / 2) & ~ripple)
+            noise = quiet & (last.misfit > misfit / 2) & ~(ripple & (self.floor[index] == 0))
+            stalled = noise | best.stairs[index]
         best.corner[:] |= np.isnan(best.misfit)
         best.corner[:] |= (alike >= CORNER_SCALES) & (best.miss > np.maximum(NOISE, level / 8))
 
@@ -258,16 +262,25 @@ class _Search:
         # What made the step shrink may be a real feature, so do not go far past it.
         longest = np.where(step < first[index], MOST_GROWTH * step, np.inf)
         long = self.estimate(index, np.clip(wanted, LEAST_STRIDE * step, longest))
-        self.compare(best, index, long, np.ones(len(index), dtype=bool))
+        self.compare(best, index, long)
 
-    def compare(self, best: Derivative, index: Index, other: Derivative, chosen: Mask) -> None:
-        """Where two steps give clear slopes that disagree, neither can be believed."""
-        gap = np.abs(other.value - best.value[index])
-        allowed = DISAGREEMENT * self.norm(index, other.error + best.error[index])
-        stairs = chosen & (other.miss < UNRESOLVED) & (self.norm(index, gap) > allowed)
+    def compare(self, best: Derivative, index: Index, other: Derivative) -> Mask:
+        """Where two steps give slopes that disagree, the shorter is on a stair or on a feature.
+
+        Only a feature bends it far more than the longer. This says where, and marks the stairs.
+        """
+        mine = Derivative._make(field[index] for field in best)
+        gap = np.abs(other.value - mine.value)
+        allowed = DISAGREEMENT * self.norm(index, other.error + mine.error)
+        disagree = (other.miss < UNRESOLVED) & (self.norm(index, gap) > allowed)
+        short, long = (other, mine) if (other.step < mine.step).any() else (mine, other)
+        least = (short.bend - DISAGREEMENT * (short.misfit + short.rounding)) / short.step**2
+        on_feature = least > DISAGREEMENT * (long.bend + long.misfit + long.rounding) / long.step**2
+        stairs = disagree & ~on_feature
         best.error[index[stairs]] += gap[stairs]
-        best.change[index[stairs]] = np.maximum(best.change[index], other.change)[stairs]
+        best.change[index[stairs]] = np.maximum(mine.change, other.change)[stairs]
         best.miss[index[stairs]], best.stairs[index[stairs]] = np.inf, True
+        return np.asarray(disagree & on_feature)
 
     def probe_flat(self, best: Derivative) -> None:
         """An entry that is still may be constant, or may have rounded the step away. Look far."""

@@ -88,13 +88,3 @@ class Line(NamedTuple):
         nearest = self.u(ends + np.abs(ends) * [CLEARANCE, -CLEARANCE])
         far = self.centre[:, None] + [-FARTHEST, FARTHEST]
         return np.where(np.isfinite(nearest), np.clip(nearest, far[:, :1], far[:, 1:]), far)
-
-
-def without_distant_ends(lower: Array, upper: Array, quartiles: Array) -> tuple[Array, Array]:
-    """A support whose ends are taken as infinite where the bulk is nowhere near them."""
-    first, _, third = quartiles.T
-    crowded = np.minimum(first - lower, upper - third) < third - first
-    far = np.where(crowded, np.inf, DISTANT * (third - first))
-    return np.where(first - lower > far, -np.inf, lower), np.where(
-        upper - third > far, np.inf, upper
-    )
