@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from .bounds import check_matrix, cramer_rao
 from .engine import ACCURACY, Array, Index, entry_sizes, finite_numbers
 from .engine import scenarios as engine
-from .engine.chain import measure
+from .engine.chain import measure_or_redo
 from .engine.matrices import Matrices
 from .engine.model import Function, Model
 from .engine.regularity import inaccurate
@@ -54,7 +54,7 @@ class AverageInformation(Table):
         if isinstance(self._source, Matrices):
             return self._source
         self._source[0].check_unchanged()
-        return engine.measured(self._source[0], self.scenarios.points)
+        return engine.measure_or_zero(self._source[0], self.scenarios.points)
 
     @property
     def matrices(self) -> Array:
@@ -165,7 +165,7 @@ def average_information(
     names, points, _ = belief.listed
     checked = belief.model(cast(Function, model), belief.listed)
     size = checked.first.size if checked.first.shape else None
-    each = measure(checked, points)  # Whatever is wrong with the model itself is said here.
+    each = measure_or_redo(checked, points)  # Whatever is wrong with the model is said here.
     if belief.laws:
         mean, scenarios = _average(checked, belief, None, np.zeros((len(names), len(names))))
         return AverageInformation(mean, names, scenarios, size, (checked, belief))
@@ -181,7 +181,7 @@ def _average(
     """E[g(I)], whose entries' errors are judged against themselves, or against `least`."""
 
     def at(points: Array) -> Array:
-        each = engine.measured(model, points)
+        each = engine.measure_or_zero(model, points)
         found = np.full((2, len(points), least.size), np.nan)
         if (known := np.isfinite(each.error[:, 0, 0])).any():
             each = each[known]

@@ -94,6 +94,7 @@ class Censored(Distribution):
     ) -> None:
         self.whole, self.left, self.right, self.shape = whole, left, right, shape
         self.discrete, self.familiar = whole.discrete, whole.familiar
+        self.by_differences = whole.by_differences
 
     def log_density(self, x: Array) -> Array:
         inside = (x > self.left) & (x < self.right)

@@ -61,7 +61,7 @@ class Problem:
             raise ValueError("this needs over 20 million numbers: narrow the interval or the prior")
         points = engine.every_pair(x[:, None], scenarios)
         parameters = np.eye(points.shape[1])[1:]
-        each = (engine.measured if lenient else measure)(self.model, points, parameters)
+        each = (engine.measure_or_zero if lenient else measure)(self.model, points, parameters)
         return each.reshape((len(x), len(scenarios)))
 
     def table(self, edges: Array, over: Scenarios) -> Tabulation:

@@ -35,7 +35,8 @@ SAME_HEIGHT = 1e-6  # Two climbs whose log-likelihoods are this close have found
 CLIFF = 1  # The log-likelihood drops this much within a nudge only beside an edge ...
 LEVEL, DISTANT = 1e-3, 10  # ... and this little, so far away on both sides, only on a plateau.
 NEIGHBOURHOODS = 1e-3, 1e-5  # A corner shows in both; a curve or rounding, in only one.
-STRAIGHT = 1e-3  # the relative change of slope that makes a corner
+STRAIGHT = 1e-3  # the relative change of slope that shows
+SAME_BEND = 0.1  # A curve keeps less than this share of its bend in the smaller neighbourhood.
 PROBES = np.array([0.31, 0.73])  # quantiles at which a density is unlikely to have its own kink
 DUST = 1e-7  # An estimate so near zero is shown as zero.
 
@@ -357,7 +358,7 @@ def _is_at_edge(top: _Place, axes: Array) -> bool:
 
 def _has_corner(model: Model, point: Array, axis: Array) -> bool:
     """Whether the distribution itself changes course. A kink in a Laplace density is harmless."""
-    dist = model(point)
+    dist, bends = model(point), []
     for distance in NEIGHBOURHOODS:
         points = point + np.outer([-distance, 0, distance], axis)
         if model.kind and (dist.familiar or dist.event_shape):
@@ -366,7 +367,8 @@ def _has_corner(model: Model, point: Array, axis: Array) -> bool:
             rows, x = np.arange(dist.size), quantiles(dist, PROBES)
             course = np.array([model(each).log_density_at(rows, x) for each in points])
         before, after = np.diff(course, axis=0)
-        if relative(np.abs(after - before).max(), np.abs([before, after]).max()) < STRAIGHT:
+        bends.append(relative(np.abs(after - before).max(), np.abs([before, after]).max()))
+        if bends[-1] < max(STRAIGHT, SAME_BEND * bends[0]):
             return False
     return True
 

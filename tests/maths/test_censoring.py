@@ -119,11 +119,11 @@ def test_values_near_a_large_limit_are_not_taken_for_it(start):
     times = np.array([-150, -80, -20, 10, 45, 60, 75, 90, 100, 100.0])
 
     def model(m, s):
-        return fn.censored(stats.norm(start + m, s), right=start + 100)
+        return fn.censored(stats.norm(m, s), right=start + 100)
 
-    found = fn.fisher_scoring(model, start + times, m=0, s=80).estimate
+    found = fn.fisher_scoring(model, start + times, m=start, s=80).estimate
     expected = stats.norm.fit(stats.CensoredData.right_censored(times, times == 100))
-    assert [found["m"], found["s"]] == pytest.approx(expected, rel=1e-4)
+    assert [found["m"] - start, found["s"]] == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_limit_that_was_stored_in_single_precision():

@@ -67,6 +67,7 @@ def _measure(model: Model, points: Array, directions: Array) -> Matrices:
                     raise
         elif valid.any() and len(points) > 1:
             raise ValueError("some points are outside the domain")  # `measure` will find which.
+    # The model has no family here, or has another one, or is outside its domain and will say so.
     return Matrices.join([_directly(model, *at) for at in zip(points, directions, strict=True)])
 
 
@@ -135,7 +136,8 @@ def _jacobian(model: Model, points: Array, directions: Array, dist: Distribution
         found = _differences(model, points, directions, dist)
         if found.corner.any():
             raise not_differentiable(names[found.corner.argmax() % len(names)])
-        value, error, noise, change = (part.reshape(shape) for part in found[:4])
+        value, error = found.value.reshape(shape), found.error.reshape(shape)
+        noise, change = found.noise.reshape(shape), found.change.reshape(shape)
         step = found.step.reshape(*shape[:2], 1, 1)
 
     # A coordinate that is still counts only if nothing moved, and rounding may be the reason.

@@ -274,7 +274,7 @@ class _Search:
         allowed = DISAGREEMENT * self.norm(index, other.error + mine.error)
         disagree = (other.miss < UNRESOLVED) & (self.norm(index, gap) > allowed)
         short, long = (other, mine) if (other.step < mine.step).any() else (mine, other)
-        least = (short.bend - DISAGREEMENT * (short.misfit + short.rounding)) / short.step**2
+        least = (short.bend + short.misfit - LOUD * short.rounding) / short.step**2
         on_feature = least > DISAGREEMENT * (long.bend + long.misfit + long.rounding) / long.step**2
         stairs = disagree & ~on_feature
         best.error[index[stairs]] += gap[stairs]

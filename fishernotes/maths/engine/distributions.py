@@ -1,4 +1,7 @@
-"""The one adapter over SciPy's kinds of distribution. Nothing else knows how they are made."""
+"""The one adapter over SciPy's kinds of distribution. Nothing else knows SciPy's insides.
+
+`adapt` gives each kind the same few methods. `check_arguments` sees what SciPy would drop unseen.
+"""
 
 import math
 import sys

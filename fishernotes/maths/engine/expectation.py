@@ -89,7 +89,7 @@ def expectation(f: Integrand) -> Integral:
     unfamiliar = f.dist.size <= FEW and not all(dist.familiar for dist in densities)
     plain = not (f.other or unfamiliar or landmarks.size)
     if plain:
-        means.by_trapezoids(_Pieces(rows, support), may_have_kinks=True)
+        means.by_trapezoids(_Pieces(rows, support), cut=False)
     if not (rows := means.unsettled(rows)).size:
         return means.best
 
@@ -97,12 +97,12 @@ def expectation(f: Integrand) -> Integral:
     f.check_kinks(kinked, places)
     pieces = _between(support, rows, kinked, places, f.quartiles)
     if plain:
-        means.by_trapezoids(pieces, may_have_kinks=False)
+        means.by_trapezoids(pieces, cut=True)
 
     rows = means.unsettled(rows)
     for start in range(0, len(rows), PANEL_ROWS):
         batch = rows[start : start + PANEL_ROWS]
-        for count in FINE_CUTS * unfamiliar, 16 * FINE_CUTS:
+        for count in FINE_CUTS if unfamiliar else 0, 16 * FINE_CUTS:
             some = pieces.of(batch)
             means.by_panels(some, _cuts(support.take(some.rows), count, landmarks))
             # Probability that is missing may lie in a peak between the nodes.
@@ -150,11 +150,14 @@ class _Means:
         better = (self.f.miss(Integral(total, error)) < old) | (old > ACCURACY)
         self.best.total[rows[better]], self.best.error[rows[better]] = total[better], error[better]
 
-    def by_trapezoids(self, pieces: _Pieces, may_have_kinks: bool) -> None:
-        """Halve the step, adding the nodes in between, until the means are good enough."""
+    def by_trapezoids(self, pieces: _Pieces, cut: bool) -> None:
+        """Halve the step, adding the nodes in between, until the means are good enough.
+
+        Unless the pieces are already `cut` at the kinks, this gives up at the first sign of one.
+        """
         first = FINE_LEVEL if self.f.dist.size <= FEW else 0
         coarser = Integral(*np.zeros((2, *self.atoms.total[pieces.rows].shape)))
-        for level in range(first, FINE_LEVEL + 2 - may_have_kinks):
+        for level in range(first, FINE_LEVEL + (2 if cut else 1)):
             step = FIRST_STEP / 2**level
             index = np.arange(-int(REACH / step), int(REACH / step) + 1)
             index = index if level == first else index[index % 2 == 1]
@@ -166,7 +169,7 @@ class _Means:
             # A rule that cannot even add up the probability is not worth the cost of the scores.
             found = self.by_member(pieces, coarser.total[:, 0] / 2 + np.nansum(mass, axis=1))
             missing = np.abs(1 - self.atoms.total[:, 0] - found)[pieces.rows]
-            hopeless = may_have_kinks & (missing > max(SMOOTH ** (level + 1), GOAL))
+            hopeless = missing > (np.inf if cut else max(SMOOTH ** (level + 1), GOAL))
             width[~(mass > SLIGHT) | hopeless[:, None]] = 0
 
             total, noise, gap, left_out = self._add_nodes(

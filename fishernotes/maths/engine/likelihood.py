@@ -259,7 +259,7 @@ def _recorded(data: Any, dist: Distribution) -> Array:
             f"mismatched lengths: the model describes data of shape {shape}, but the data have "
             f"shape {x.shape}"
         )
-    if x.size and dist.censored:  # A limit that was kept in single precision is still the limit.
+    if x.size and dist.censored and (np.float32(x) == x).all():  # kept in single precision
         for limit in dist.atoms().T.reshape(-1, *shape):
-            x = np.where(np.float32(x) == np.float32(limit), limit, x)
+            x = np.where(x == np.float32(limit), limit, x)
     return x

@@ -188,9 +188,9 @@ class _Probes:
     def last_that_matters(self, cuts: Array, tolerance: float) -> tuple[Array, Array, Mask]:
         """Its distance, that of the next probe, and whether the next is negligible."""
         distance, height, doubt = self.distance, self.height, self.doubt
-        slight = height + doubt <= NEGLIGIBLE * tolerance
-        clear = doubt <= CLEAR * height
-        harmless = doubt <= tolerance
+        slight = height + doubt <= NEGLIGIBLE * tolerance  # It could be left out.
+        clear = doubt <= CLEAR * height  # It is known well beside itself,
+        harmless = doubt <= tolerance  # or at least beside the whole integral.
         matters = (clear | harmless) & ~slight
         # Growth at the last answer matters, however slight, and so does the last cut before it.
         answered, before = _farthest(distance, ~np.isnan(height)), height[:, :-1]
@@ -212,7 +212,9 @@ def _survey(
     """The first panels' (intervals, n) edges, and (intervals, 2, n) edges of any shells.
 
     Each end is probed at growing distances for as long as there are answers. Fading is no reason to
-    stop, since growth may set in further out. NaN pads every array.
+    stop, since growth may set in further out. The panels then run to where the integrand has faded,
+    as a normal tail does. If it is lost in rounding first, as at a beta density's pole at 1, they
+    end in equal "shells", whose areas are the series to extrapolate. NaN pads every array.
     """
     probes = _Probes(integrand, line, sizes)
     steps = np.arange(0, np.arcsinh(FARTHEST / line.spread.min()) + PROBE_STEP, PROBE_STEP)

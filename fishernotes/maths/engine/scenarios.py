@@ -103,7 +103,7 @@ def every_pair(first: Array, second: Array) -> Array:
     return np.hstack([first.repeat(len(second), axis=0), np.tile(second, (len(first), 1))])
 
 
-def measured(model: Model, points: Array, directions: Array | None = None) -> Matrices:
+def measure_or_zero(model: Model, points: Array, directions: Array | None = None) -> Matrices:
     """The information at these points. Where it is refused, it is zero with an infinite error."""
     found = measure(model, points, directions, lenient=True)
     lost = ~np.isfinite(found.matrix + found.error).all(axis=(1, 2), keepdims=True)

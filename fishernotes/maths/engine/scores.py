@@ -194,7 +194,8 @@ def origin_along(points: Array, directions: Array) -> Array:
 
 
 def of_family(dist: Classic, names: Sequence[str]) -> tuple[Array, Array]:
-    """The same for some of a family's own parameters, at location 0 and scale 1."""
+    """The mean squared score in some of a family's own parameters, at location 0 and scale 1."""
+    # Members with the same shapes share one integral. The first column is their location.
     shapes = np.column_stack([np.zeros(dist.size), *map(dist.flat, dist.shapes)])
     distinct, member = np.unique(shapes, axis=0, return_inverse=True)
     place = {"loc": distinct[:, 0]} if "loc" in names or not dist.shapes else {}
