@@ -32,11 +32,13 @@ WANTED_GAIN = 1 + 2e-5  # where the search stops, which leaves room for errors
 GAIN_ACCURACY, VALUE_ACCURACY = 4e-5, 1e-5  # of means over the prior
 NARROW = 0.01  # of the interval: a panel that may hold a narrow feature
 PROBES = 16  # settings at which the gain is compared between rules for the prior
+SCANNED = 3  # settings besides the design's own, at which the prior is scanned
 MOST_ROUNDS = 200  # each of which adds one point
 MAX_NUMBERS = 20_000_000  # in the matrices that are found at once
 TAIL = 1.017e-6  # of a prior, past 4.75 normal scores: it would call for endlessly many points
 FAR_TAIL, HEAVY = 1e-4, 0.05  # So little of a prior may not hold so much of the mean variance.
 OFF_CENTRE = np.array([0.62, 0.38])  # The model is first checked here, away from any symmetry.
+SINGULAR = 0.01  # of a continuous prior: where another design must be blind, to be worth nothing
 RIDGE = 1e-12  # makes a singular trial design very bad, and not an error
 WEIGHTLESS = 1e-10  # a share that SLSQP meant to be zero
 # Distances along the table, where 1 is a change as large as the information itself:
@@ -89,7 +91,7 @@ class Problem:
         def sizes(mean: Array) -> Array:
             return np.broadcast_to(mean.max(axis=1, keepdims=True), mean.shape)
 
-        return Quantity(at, sizes, GAIN_ACCURACY, self.model, points[:, None])
+        return Quantity(at, sizes, GAIN_ACCURACY, self.model, np.append(points, x)[:, None])
 
     def gain(self, points: Array, weights: Array, x: Array, over: Scenarios) -> Array:
         """The gain at each of `x`, above its error."""
@@ -228,7 +230,9 @@ class Design(Table):
         self._problem.model.check_unchanged()
         points = finite_numbers(points, "the points").ravel()
         rival = self._problem.merit(points, engine.checked_weights(weights, len(points)))
-        if not np.isfinite(rival.at(self._scenarios.points)[0]).all():
+        singular = ~np.isfinite(rival.at(self._scenarios.points)[0, :, 0])
+        # In a continuous prior's tail, a matrix may be singular only by rounding.
+        if self._scenarios.weights @ singular > (SINGULAR if self._prior.laws else 0):
             return 0.0
         other = self._prior.mean(rival)[0][0]
         if self._problem.criterion == "A":
@@ -330,7 +334,9 @@ def _find(problem: Problem, belief: Prior) -> Design:
         # feature of the central scenario that the next rule would miss.
         narrow = np.diff(edges).min() < NARROW * np.ptp(edges)
         if needed == rungs or (narrow and rungs == belief.coarsest):
-            needed = belief.along_lines(needed, problem.worth(points, weights, points[:0]))
+            needed = belief.along_lines(
+                needed, problem.worth(points, weights, table.evenly(SCANNED))
+            )
         if needed == rungs:
             break
         rungs, edges = needed, table.edges

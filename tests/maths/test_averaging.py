@@ -537,3 +537,17 @@ def test_listed_scenarios_are_answered_wherever_the_information_is():
 
     average = fn.average_information(counts, {"mu": 2, "r": 300})
     assert_allclose(average.matrix, fn.information(counts, mu=2, r=300).matrix, atol=1e-20)
+
+
+@pytest.mark.parametrize("prior", [stats.expon(), stats.gamma(1.05)])
+def test_a_pole_where_two_tails_meet_is_given_no_number(prior):
+    with pytest.raises(ValueError, match="does not settle"):
+        fn.average_information(lambda a, b: stats.norm(0, a + b), {"a": prior, "b": prior})
+
+
+def test_a_kink_in_a_corner_of_three_priors_is_not_stepped_over():
+    def model(a, b, c):
+        return stats.norm(a + np.maximum(a + b + c - 2.95, 0))
+
+    with pytest.raises(ValueError, match="does not settle"):
+        fn.average_information(model, dict.fromkeys("abc", stats.uniform()))

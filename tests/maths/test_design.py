@@ -467,3 +467,29 @@ def test_a_power_that_is_flat_at_zero():
         lambda x, a, b, c: stats.norm(a + b * x**c), (0, 5), ONES | {"c": 0.3}
     )
     assert_design(design, [0, 5 * np.exp(-1 / 0.3), 5])
+
+
+def test_a_feature_of_the_prior_that_shows_only_away_from_the_design():
+    def model(x, a):
+        return stats.norm(a * x + 0.1 * (1 - x) * np.exp(-(((a - 1.83) / 0.005) ** 2)))
+
+    with pytest.raises(ValueError, match="does not settle"):
+        fn.optimal_design(model, (0, 1), {"a": stats.uniform(1, 1)})
+
+
+def test_a_rival_that_is_singular_only_by_rounding_in_a_far_tail_is_not_worthless():
+    def blood(t, ka, ke, volume):
+        return stats.norm(100 * ka / (volume * (ka - ke)) * (np.exp(-ke * t) - np.exp(-ka * t)))
+
+    prior = {"ka": stats.lognorm(0.5, scale=1.5), "ke": 0.1, "volume": 30}
+    with pytest.raises(ValueError, match="lost in rounding"):
+        fn.optimal_design(blood, (0, 24), prior).efficiency([2, 4, 8, 12, 24])
+
+
+def test_a_prior_whose_middle_node_is_almost_zero():
+    def cloglog(x, a, b):
+        return stats.bernoulli(1 - np.exp(-np.exp(a + b * x)))
+
+    prior = {"a": stats.uniform(-1, 2), "b": stats.uniform(0.5, 1)}
+    design = fn.optimal_design(cloglog, (-5, 5), prior)
+    assert design.gain(np.linspace(-5, 5, 501)).max() < 1.0001

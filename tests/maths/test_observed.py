@@ -175,3 +175,12 @@ def test_a_kink_that_stays_still_is_harmless():
 def test_too_many_terms_are_refused():
     with pytest.raises(ValueError, match="past the limit"):
         fn.observed_information(stats.norm, np.ones(100_000), loc=np.zeros(2000))
+
+
+@pytest.mark.parametrize("size", [2, 10])
+def test_large_overdispersed_counts(size):
+    y = np.random.default_rng(0).negative_binomial(size, size / (size + 1000), 300)
+    info = fn.observed_information(lambda k: stats.nbinom(k, k / (k + 1000)), y, k=size)
+    terms = special.polygamma(1, size) - special.polygamma(1, y + size) - 1 / size
+    terms += 2 / (size + 1000) - (size + y) / (size + 1000) ** 2
+    assert info["k"] == pytest.approx(terms.sum(), rel=1e-6)

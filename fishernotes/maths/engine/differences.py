@@ -94,7 +94,7 @@ def differentiate(
     search.probe_flat(best)
     search.shrink(best)
     search.probe_flat(best)  # A shorter step may have come to rest beside a corner.
-    search.grow(best)
+    search.grow(best, first)
     if order == 2:  # Its best steps lie in a narrow range, which growth may have overshot.
         search.shrink(best)
     search.judge_flat(best)
@@ -203,6 +203,7 @@ class _Search:
             # The misfit is of fifth order, so the relative error falls as the fourth power.
             factor = _power_of_two(2 * (miss / self.tolerance[index]) ** 0.25)
             most = MOST_SHRINK if tries < PATIENCE else MOST_SHRINK**2
+            factor[(self.order == 2) & (miss < UNRESOLVED)] = LEAST_CHANGE  # Its best is near.
             last = self.estimate(index, last.step[go] / np.clip(factor, LEAST_CHANGE, most))
 
             same = np.abs(last.miss / miss - 1) < UNRESOLVED
@@ -225,7 +226,7 @@ class _Search:
         best.corner[:] |= np.isnan(best.misfit)
         best.corner[:] |= (alike >= CORNER_SCALES) & (best.miss > np.maximum(NOISE, level / 8))
 
-    def grow(self, best: Derivative) -> None:
+    def grow(self, best: Derivative, first: Array) -> None:
         """Lengthen the step while that lessens the error and leaves the answer as it was."""
         most, tried = np.full(len(best.step), float(MOST_GROWTH)), best.step.copy()
         longest = LONGEST * np.maximum(self.reach, np.abs(self.moved_at))
@@ -242,6 +243,9 @@ class _Search:
             new = self.estimate(index, np.where(blind, np.maximum(step, SHORTEST_GROWN), step))
 
             before, after = self.norm(index, best.error[index]), self.norm(index, new.error)
+            # A short step may have missed noise by luck, unless it shrank to be clear of a feature.
+            noise = new.misfit / best.step[index] ** self.order
+            before = np.where(best.step[index] < first[index], before, np.fmax(before, noise))
             gap = self.norm(index, new.value - best.value[index])
             improves = (gap <= DISAGREEMENT * (before + after)) & (new.miss < miss)
             local = new.step < self.reach[index] / 4

@@ -8,6 +8,7 @@ prior, and on the roughest of them each rule must agree with panels too.
 
 import math
 from collections.abc import Callable
+from itertools import islice, product
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -27,6 +28,8 @@ LADDER = (3, 4, 7, 10, 15, 22, 33, 48, 71, 104, 151)  # odd and even, lest two r
 PANEL_NODES = 48  # what a lone continuous prior counts as, against the limit on scenarios
 NODES_IN_STRETCH = 8  # With so many in every rough stretch, a rule has missed nothing.
 ENDLESS_STEPS = 1024  # for the scan of an endless range, if each step costs a call
+REMOTE = 1e-13  # of a prior: a tail in which its Gauss rules end
+CORNERS, MOST_CORNERS = (1e-3, 1 - 1e-3), 8  # quantiles, at which lines are scanned too
 ROUGH_WEIGHT = 0.1  # of the roughest lines together, beside the typical one
 FINE_NET_OBSERVATIONS = 200  # in all the listed scenarios: the most that can afford the fine net
 NO_ARRAYS = (
@@ -254,7 +257,9 @@ class Prior:
         found = quantity.at(np.concatenate([rule.points for rule in rules]))
         parts = np.split(found, np.cumsum([len(rule.points) for rule in rules])[:-1], axis=1)
         (mean, error), *others = (r.weights @ part for r, part in zip(rules, parts, strict=True))
-        if not quantity.allows(error, mean):
+        # The rules stop somewhere, so they could agree on a mean that is ruled from beyond.
+        remote = (rules[0].weights * self.in_tails(rules[0], REMOTE)) @ parts[0][0]
+        if not (quantity.allows(error, mean) and quantity.allows(remote, mean)):
             raise _unsettled(*self.laws.values())
         better = [
             rung if quantity.allows(2 * (other - mean), mean) else _higher(rung, law)
@@ -283,10 +288,13 @@ class Prior:
         typical, stretches = self.possible, self._scan(axis, quantity).stretches
         if len(self.laws) == 1:
             return typical, stretches
-        rng, points = np.random.default_rng(0), np.tile(typical.points, (net.lines, 1))
-        for other, law in self.laws.items():  # a Latin hypercube
-            shares = (rng.permutation(net.lines) + 0.5) / net.lines
-            points[:, other] = law.quantile(shares).repeat(len(typical.points))
+        others, rng = [other for other in self.laws if other != axis], np.random.default_rng(0)
+        hypercube = np.transpose([(rng.permutation(net.lines) + 0.5) / net.lines for _ in others])
+        corners = islice(product(CORNERS, repeat=len(others)), MOST_CORNERS)
+        shares = np.vstack([hypercube, *corners])
+        points = np.tile(typical.points, (len(shares), 1))
+        for other, column in zip(others, shares.T, strict=True):
+            points[:, other] = self.laws[other].quantile(column).repeat(len(typical.points))
         found = quantity.features(points, axis, self.laws[axis].steps(net.steps))
         counts = np.bincount(found.paths, minlength=len(points))
         roughest = np.argsort(-counts)[: net.roughest]
