@@ -17,7 +17,6 @@ from .engine.model import Function, Model
 from .engine.regularity import inaccurate
 from .engine.scenarios import Prior, Quantity, Scenarios
 from .engine.tables import Cells, Table, without_dust
-from .errors import NotAccurateError
 from .results import BOUND_ACCURACY, Information
 
 Criterion: TypeAlias = str | Callable[[Array], ArrayLike]
@@ -90,13 +89,12 @@ class AverageInformation(Table):
 
     def _judge(self, criterion: Criterion, rows: Index) -> Array:
         each, asked = self._each, np.isin(np.arange(len(self.matrices)), rows)
-        if (rounded := asked & (each.relative_error() > BOUND_ACCURACY)).any():
-            label = self.scenarios.describe(rounded.argmax())
-            raise NotAccurateError(f"for {label}, {inaccurate(1)}")
+        faulty = each.relative_error() > BOUND_ACCURACY
         if isinstance(criterion, str):
             _, blind, error = each.inverse()
             singular = blind.any(axis=(1, 2)) & (criterion in ("inverse", "A"))
-            refuse_singular(each, asked & (singular | (error > BOUND_ACCURACY)), self.scenarios)
+            faulty |= singular | (error > BOUND_ACCURACY)
+        refuse_singular(each, asked & faulty, self.scenarios)
         return np.asarray(engine.judged(criterion, each[rows])[0])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
@@ -204,6 +202,8 @@ def refuse_singular(each: Matrices, faulty: Any, over: Scenarios, lead: str = ""
     for row in np.flatnonzero(faulty):
         one = each[row]
         try:
+            if one.relative_error() > BOUND_ACCURACY:  # It may be singular only by rounding.
+                raise inaccurate(1)
             cramer_rao(Information(one, over.names, dict.fromkeys(over.names, np.zeros(())), {}))
         except ValueError as error:
             raise type(error)(f"for {lead}{over.describe(row)}, {error}") from None

@@ -551,3 +551,15 @@ def test_a_kink_in_a_corner_of_three_priors_is_not_stepped_over():
 
     with pytest.raises(ValueError, match="does not settle"):
         fn.average_information(model, dict.fromkeys("abc", stats.uniform()))
+
+
+def test_a_list_of_chances_is_called_with_many_values_at_once():
+    calls = []
+
+    def two_arms(p, q):
+        calls.append(p)
+        return stats.bernoulli([p, q])
+
+    average = fn.average_information(two_arms, {"p": stats.beta(3, 7), "q": stats.beta(5, 5)})
+    assert_allclose(np.diag(average.matrix), [6, 4.5], rtol=1e-6)
+    assert len(calls) < 4096

@@ -493,3 +493,19 @@ def test_a_prior_whose_middle_node_is_almost_zero():
     prior = {"a": stats.uniform(-1, 2), "b": stats.uniform(0.5, 1)}
     design = fn.optimal_design(cloglog, (-5, 5), prior)
     assert design.gain(np.linspace(-5, 5, 501)).max() < 1.0001
+
+
+def test_a_hill_curve_that_divides_by_a_placebo_dose():
+    def hill(x, base, top, half, power):
+        return stats.norm(base + top / (1 + (half / x) ** power))
+
+    design = fn.optimal_design(hill, (0, 100), {"base": 0, "top": 100, "half": 10, "power": 1})
+    np.testing.assert_allclose(design.points, [0, 2.55092, 17.1157, 100], rtol=1e-4)
+
+
+def test_a_chance_that_rounds_to_1_in_a_far_tail_is_not_called_unidentified():
+    with pytest.raises(ValueError, match="lose digits") as caught:
+        fn.optimal_design(
+            lambda x, a: stats.bernoulli(special.expit(a + x)), (-1, 1), {"a": stats.norm(0, 10)}
+        )
+    assert not isinstance(caught.value, fn.NotIdentifiedError)

@@ -245,9 +245,9 @@ class _Search:
             before, after = self.norm(index, best.error[index]), self.norm(index, new.error)
             # A short step may have missed noise by luck, unless it shrank to be clear of a feature.
             noise = new.misfit / best.step[index] ** self.order
-            before = np.where(best.step[index] < first[index], before, np.fmax(before, noise))
+            doubt = np.where(best.step[index] < first[index], before, np.fmax(before, noise))
             gap = self.norm(index, new.value - best.value[index])
-            improves = (gap <= DISAGREEMENT * (before + after)) & (new.miss < miss)
+            improves = (gap <= DISAGREEMENT * (doubt + after)) & (new.miss < miss)
             local = new.step < self.reach[index] / 4
             clearer = (new.miss < UNRESOLVED) | ((after < before) & local)
             quiet = new.misfit <= np.maximum(self.most_noise[index], 4 * new.rounding)
@@ -324,5 +324,8 @@ class _Search:
         beyond = far + np.array([[0], [BEYOND_FLAT]]) * (far - near)
         first, later = np.fmax(np.abs(self.moves(index, sign * beyond)), 0)  # NaN is no move.
         stair = self.norm(index, later) / self.norm(index, first) < BEYOND_FLAT / 4
+        # Rounding makes many stairs. A lone jump, as 0ᵖ has at p = 0, is the model's own.
+        afar = np.abs(self.moves(index, np.outer([*PROBES[1], *-PROBES[1]], far)))
+        stair &= ((afar != 0) & (afar != first)).any(axis=(0, 2))
         stair |= (np.isinf(first) & np.isinf(self.centre[index])).any(axis=1)  # It had overflowed.
         best.error[index] = np.where(stair[:, None], first / far[:, None] ** self.order, 0)

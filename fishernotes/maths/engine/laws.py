@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import ACCURACY, Array, Index
+from . import ACCURACY, Array, Index, Mask
 from .distributions import adapt
 from .features import quartiles
 from .line import Line
@@ -16,6 +16,7 @@ from .panels import NODES, WEIGHTS, Outcome, Sizes, integrate
 GAUSS_PANELS = 64  # from which the Gauss rules are made: far more nodes than any of them has
 FAR = 1e-12  # of a prior, in each tail: beyond this it is integrated, but not scanned
 REACH = 0.15  # of the scanned range: how far beyond it a Gauss rule may go
+REMOTE = 0.05  # of that range, beyond it: so far out, little of a mean may lie
 TYPICAL = 0.41  # the quantile at which a parameter waits for another's scan: off any symmetry
 WARP = 0.0137  # bends the even steps of a scan off round numbers, where kinks lie
 OUTWARDS = np.arange(0, 16, 0.4)  # in u: where a tail is probed for overflow
@@ -60,6 +61,11 @@ class Law:
 
     def share_below(self, x: Array) -> Array:
         return np.asarray(np.interp(x, self.x(self._u), self._below))
+
+    def remote(self, x: Array) -> Mask:
+        """Which values are almost as far out in a tail as any Gauss rule can reach."""
+        low, high = self.x(self._across(np.array([-REMOTE, 1 + REMOTE])))
+        return np.asarray(self.has_tails & ((x < low) | (x > high)))
 
     def _across(self, shares: Array) -> Array:
         """The values of u that lie these shares of the way across the scanned range."""

@@ -207,8 +207,10 @@ class Model:
         columns = columns.reshape(columns.shape + (1,) * len(self.first.shape))
         columns.flags.writeable = False
         dist = self._call(dict(zip(self.names, columns, strict=True)))
-        one = self.first.coordinates().shape
-        result = np.broadcast_to(dist.coordinates(), (len(points) + 2, *one))
+        one, result = self.first.coordinates().shape, dist.coordinates()
+        if dist.shape == self.first.shape + columns.shape[1:]:  # as a list of means gives
+            result = np.moveaxis(result.reshape(*one[:-1], -1, one[-1]), -2, 0)
+        result = np.broadcast_to(result, (len(points) + 2, *one))
         if dist.kind != self.kind:
             raise ValueError("the family depends on the parameters")
         if not self.is_family and not np.array_equal(corners, self._vouched_for):

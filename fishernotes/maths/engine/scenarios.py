@@ -28,7 +28,6 @@ LADDER = (3, 4, 7, 10, 15, 22, 33, 48, 71, 104, 151)  # odd and even, lest two r
 PANEL_NODES = 48  # what a lone continuous prior counts as, against the limit on scenarios
 NODES_IN_STRETCH = 8  # With so many in every rough stretch, a rule has missed nothing.
 ENDLESS_STEPS = 1024  # for the scan of an endless range, if each step costs a call
-REMOTE = 1e-13  # of a prior: a tail in which its Gauss rules end
 CORNERS, MOST_CORNERS = (1e-3, 1 - 1e-3), 8  # quantiles, at which lines are scanned too
 ROUGH_WEIGHT = 0.1  # of the roughest lines together, beside the typical one
 FINE_NET_OBSERVATIONS = 200  # in all the listed scenarios: the most that can afford the fine net
@@ -258,7 +257,8 @@ class Prior:
         parts = np.split(found, np.cumsum([len(rule.points) for rule in rules])[:-1], axis=1)
         (mean, error), *others = (r.weights @ part for r, part in zip(rules, parts, strict=True))
         # The rules stop somewhere, so they could agree on a mean that is ruled from beyond.
-        remote = (rules[0].weights * self.in_tails(rules[0], REMOTE)) @ parts[0][0]
+        far = [law.remote(rules[0].points[:, axis]) for axis, law in self.laws.items()]
+        remote = (rules[0].weights * np.any(far, axis=0)) @ parts[0][0]
         if not (quantity.allows(error, mean) and quantity.allows(remote, mean)):
             raise _unsettled(*self.laws.values())
         better = [
@@ -337,8 +337,9 @@ def _higher(rung: int, law: Law) -> int:
 
 
 def _unsettled(*laws: Law) -> NotAccurateError:
+    names = quoted(law.name for law in laws) or "the scenarios"
     return NotAccurateError(
-        f"the average over {quoted(law.name for law in laws)} does not settle. It may be infinite, "
+        f"the average over {names} does not settle. It may be infinite, "
         "or ruled by values where the information is lost in rounding, or where the model has a "
         "kink or a narrow feature. Keep the prior away from those, or list random draws from it"
     )
