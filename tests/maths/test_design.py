@@ -504,7 +504,7 @@ def test_a_hill_curve_that_divides_by_a_placebo_dose():
 
 
 def test_a_chance_that_rounds_to_1_in_a_far_tail_is_not_called_unidentified():
-    with pytest.raises(ValueError, match="lose digits") as caught:
+    with pytest.raises(ValueError, match=r"lost in rounding|lose digits") as caught:
         fn.optimal_design(
             lambda x, a: stats.bernoulli(special.expit(a + x)), (-1, 1), {"a": stats.norm(0, 10)}
         )
