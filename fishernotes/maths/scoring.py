@@ -34,7 +34,7 @@ NUDGE = 0.01  # the distance from a peak at which it is tested
 SAME_HEIGHT = 1e-6  # Two climbs whose log-likelihoods are this close have found one peak.
 CLIFF = 1  # The log-likelihood drops this much within a nudge only beside an edge ...
 LEVEL, DISTANT = 1e-3, 10  # ... and this little, so far away on both sides, only on a plateau.
-NEIGHBOURHOODS = 1e-3, 1e-5  # A corner shows in both; a curve or rounding, in only one.
+NEIGHBOURHOODS = np.array([1e-3, 1e-5])  # or more, to clear rounding. A corner shows in both.
 STRAIGHT = 1e-3  # the relative change of slope that shows
 SAME_BEND = 0.1  # A curve keeps less than this share of its bend in the smaller neighbourhood.
 PROBES = np.array([0.31, 0.73])  # quantiles at which a density is unlikely to have its own kink
@@ -188,6 +188,15 @@ class _Place:
     def axes(self) -> Array | None:
         return _axes(self.information)
 
+    @cached_property
+    def grain(self) -> float:
+        """The noise in the height from the last bit of each parameter and datum, as of a date."""
+        model, x = self.sample.uncensored, self.sample.x
+        dist, nearby = model(self.point), model.inside(np.nextafter(self.point, 0))
+        rounded = (nearby or dist).log_density(x if dist.discrete else x + np.spacing(x))
+        shifts = np.nan_to_num(np.abs(rounded - dist.log_density(x)), posinf=0)
+        return float(np.median(shifts) * np.sqrt(self.sample.size))
+
     def steering(self) -> tuple[Array, Array]:
         """Axes to climb along, and how heavily to damp each: its length in Marquardt's diag(I)."""
         if self.axes is None:  # Then the sizes of the parameters must do.
@@ -209,17 +218,16 @@ def _find_peak(start: _Place) -> tuple[list[_Place], bool]:
 
     That climb leads off a minimum, a saddle, or a kink at which the first one stuck.
     """
-    path = _climb(start, *start.steering())
+    path = _climb(start, start)
     random = np.random.default_rng(1)  # Any direction will do that shares no symmetry of the model.
     for _ in range(MAX_CLIMBS):
         if len(path) > MAX_STEPS:
             break
         top = path[-1]
-        axes, damping = top.steering()
-        direction = random.normal(size=len(axes))
-        again = _climb(_beside(top, direction / np.linalg.norm(direction) @ axes), axes, damping)
+        axes, direction = top.steering()[0], random.normal(size=len(top.point))
+        again = _climb(_beside(top, direction / np.linalg.norm(direction) @ axes), top)
         path += [place for place in again if place.height > top.height + top.rounding]
-        if abs(again[-1].height - top.height) < SAME_HEIGHT:
+        if abs(again[-1].height - top.height) < SAME_HEIGHT + top.grain:
             # What is left of the nudge points along the ground that is most nearly level.
             return path, not _is_level(top, axes, again[-1].point - top.point)
     return path, False
@@ -239,23 +247,26 @@ def _beside(top: _Place, axis: Array) -> _Place:
     return top
 
 
-def _climb(here: _Place, axes: Array, damping: Array) -> list[_Place]:
-    """The places visited, until what is left to gain is lost in rounding."""
+def _climb(here: _Place, guide: _Place) -> list[_Place]:
+    """The places visited, until what is left to gain is lost in noise. The `guide` gives axes."""
     path, sample = [here], here.sample
-    slopes = sample.slopes(here.point, here.height, axes)
+    axes, damping = guide.steering()
+    slopes = sample.slopes(here.point, here.height, axes, guide.grain)
     while len(path) <= MAX_STEPS and np.isfinite(slopes).all():
+        noise = here.rounding + guide.grain
         # SᵀI⁻¹S is twice the gain to expect. If none would show, the step still adds digits.
-        if slopes @ slopes <= here.rounding:
+        if slopes @ slopes <= noise:
             last = here.moved(slopes @ axes)
-            return [*path, last] if last.height > here.height - here.rounding else path
+            return [*path, last] if last.height > here.height - noise else path
         there, step = _search(here, axes, slopes, damping)
         if there is here:
             break
         if there.is_far_above(here) and there.axes is not None:
-            axes, damping = there.steering()
-            slopes = sample.slopes(there.point, there.height, axes)
+            guide, (axes, damping) = there, there.steering()
+            slopes = sample.slopes(there.point, there.height, axes, guide.grain)
         else:
-            after = sample.slopes(there.point, there.height, axes, np.linalg.norm(step))
+            length = np.linalg.norm(step)
+            after = sample.slopes(there.point, there.height, axes, guide.grain, length)
             correction = _bfgs(step, slopes, after)
             axes, slopes = correction @ axes, correction @ after
             damping = np.ones(len(axes))  # None of the corrected axes is to be trusted less.
@@ -327,7 +338,7 @@ def _information_at_peak(path: list[_Place]) -> Information:
     axes = _axes(matrices)
     if axes is None or _is_at_edge(top, axes):
         raise _edge(path)
-    if any(_has_corner(sample.uncensored, top.point, axis) for axis in axes):
+    if any(_has_corner(top, axis) for axis in axes):
         raise NotRegularError(
             f"the estimate is at a corner of the model ({sample.model.describe(top.point)}), which "
             "is not differentiable there, so standard errors mean nothing. Fix that parameter in a "
@@ -356,10 +367,11 @@ def _is_at_edge(top: _Place, axes: Array) -> bool:
     return any(max(top.drops(NUDGE * axis)) > CLIFF for axis in axes)
 
 
-def _has_corner(model: Model, point: Array, axis: Array) -> bool:
+def _has_corner(top: _Place, axis: Array) -> bool:
     """Whether the distribution itself changes course. A kink in a Laplace density is harmless."""
+    model, point = top.sample.uncensored, top.point
     dist, bends = model(point), []
-    for distance in NEIGHBOURHOODS:
+    for distance in NEIGHBOURHOODS * max(1, top.grain / STRAIGHT / NEIGHBOURHOODS[-1]):
         points = point + np.outer([-distance, 0, distance], axis)
         if model.kind and (dist.familiar or dist.event_shape):
             course = model.coordinates(points) / dist.units().reshape(dist.size, -1)
@@ -368,7 +380,7 @@ def _has_corner(model: Model, point: Array, axis: Array) -> bool:
             course = np.array([model(each).log_density_at(rows, x) for each in points])
         before, after = np.diff(course, axis=0)
         bends.append(relative(np.abs(after - before).max(), np.abs([before, after]).max()))
-        if bends[-1] < max(STRAIGHT, SAME_BEND * bends[0]):
+        if bends[-1] < max(STRAIGHT + top.grain / distance / SAME_BEND, SAME_BEND * bends[0]):
             return False
     return True
 

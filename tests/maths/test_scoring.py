@@ -577,3 +577,18 @@ def test_a_peak_where_the_model_is_not_regular():
     data = stats.genpareto(-0.6).ppf((np.arange(200) + 0.5) / 200)
     with pytest.raises(fn.NotRegularError, match="support moves"):
         fn.fisher_scoring(lambda c, s: stats.genpareto(c, scale=s), data, c=0.1, s=1)
+
+
+@pytest.mark.parametrize("jitter", [1e-3, 1e-5])
+@pytest.mark.parametrize("epoch", [0, 2459000])
+def test_rounding_in_julian_dates_is_not_a_corner(jitter, epoch):
+    orbits = np.arange(0, 3000, 100.0)
+    times = 2459000.5 + 3.52474859 * orbits + jitter * np.sin(orbits**2)
+
+    def model(t, period, s):
+        return stats.norm(epoch + t + period * orbits, s)
+
+    fit = fn.fisher_scoring(model, times, t=2459000 - epoch, period=3.5, s=1)
+    period, t = np.polyfit(orbits, times - 2459000, 1)
+    misses = values(fit)[:2] - [t + 2459000 - epoch, period]
+    assert (np.abs(misses) < 0.02 * fit.standard_errors[:2]).all()

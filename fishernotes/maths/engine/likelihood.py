@@ -85,17 +85,20 @@ class Likelihood:
         total = float(self.terms(point).sum())
         return total if math.isfinite(total) else -np.inf
 
-    def slopes(self, point: Array, total: float, axes: Array, length: Any = 1.0) -> Array:
+    def slopes(
+        self, point: Array, total: float, axes: Array, noise: float, length: Any = 1.0
+    ) -> Array:
         """Rough slopes of the `total`, along axes of one standard error.
 
         They are to steer a step of about this `length`, so they need see nothing much shorter.
+        Nor can they see anything shorter than √`noise`, where that is the error in the total.
         """
 
         def moved(index: Index, shifts: Array) -> Array:
             trials = point + shifts[..., None] * axes[index]
             return np.apply_along_axis(self.total, -1, trials)[..., None]
 
-        lengths = np.full(len(axes), min(length, 1))
+        lengths = np.full(len(axes), max(min(length, 1), np.sqrt(noise) / ROUGH))
         origin, centre = origin_along(point, axes), np.full((len(axes), 1), total)
         found = differentiate(
             moved, origin, centre, floor=lengths, step=ROUGH * lengths, tolerance=ROUGH
