@@ -26,6 +26,7 @@ _MISFIT = _COEFFICIENTS[4:] / np.linalg.norm(_COEFFICIENTS[4:], axis=1, keepdims
 FIRST_STEP = 0.00054321  # of the parameter. A round number would hide rounding in the function.
 TOLERANCE = 1e-10  # the relative error at which the search for a step ends
 NOISE = 1e-6  # A misfit above this share of the function is not put down to floating point.
+SMOOTH = 4  # times the rounding of the result: a misfit that is no more than that
 LOUD = 2**12  # times the rounding of the result: more than most arithmetic would leave
 UNRESOLVED = 1e-2  # With a larger relative error, an estimate says nothing.
 DISAGREEMENT = 30  # times their errors: more than a kink between two steps can explain
@@ -196,7 +197,7 @@ class _Search:
         # How many steps in a row left the relative error alike, and what it then was:
         alike, level = np.zeros(len(index)), np.full(len(index), np.inf)
         for tries in range(2 * MOST_TRIES):
-            rough = (last.miss > self.tolerance[index]) & ~(last.misfit <= 4 * last.rounding)
+            rough = (last.miss > self.tolerance[index]) & ~(last.misfit <= SMOOTH * last.rounding)
             if not (go := rough & ~stalled & (last.step > self.shortest[index])).any():
                 break
             index, miss, misfit = index[go], last.miss[go], last.misfit[go]
@@ -250,7 +251,7 @@ class _Search:
             improves = (gap <= DISAGREEMENT * (doubt + after)) & (new.miss < miss)
             local = new.step < self.reach[index] / 4
             clearer = (new.miss < UNRESOLVED) | ((after < before) & local)
-            quiet = new.misfit <= np.maximum(self.most_noise[index], 4 * new.rounding)
+            quiet = new.misfit <= np.maximum(self.most_noise[index], SMOOTH * new.rounding)
             _adopt(best, index, new, better := quiet & np.where(blind, clearer, improves))
             onwards = better | (blind & quiet)
             tried[index[onwards]] = new.step[onwards]
