@@ -81,6 +81,15 @@ def test_the_flank_of_a_faint_narrow_bump(z):
     assert fn.information(model, t=0.6 + z / 1000)["t"] == pytest.approx(1 + slope**2, rel=1e-8)
 
 
+@pytest.mark.parametrize("rows", [300, 3000, 30_000, 300_000])
+def test_a_template_that_is_interpolated_in_a_fine_table(rows):
+    knots, x = np.linspace(0, 4, rows), np.linspace(0, 1, 200) + 1.234567
+    heights = np.sin(3 * knots)
+    slopes = (np.diff(heights) / np.diff(knots))[np.searchsorted(knots, x + 1) - 1]
+    info = fn.information(lambda t: N(np.interp(x + t, knots, heights)), t=1)
+    assert info["t"] == pytest.approx(slopes @ slopes, rel=1e-6)
+
+
 def test_a_density_that_loses_its_digits_at_a_moving_edge():
     assert fn.information(stats.cosine, scale=1)["scale"] == pytest.approx(np.pi**2 / 3 + 1, 2e-7)
 

@@ -43,6 +43,8 @@ FAINT = 1e-9  # When nothing moves more than this, an entry may be still through
 PROBES = 0.77 * 2.0 ** np.array([[-20, -10, 0], [10, 20, 30], [60, 100, 150]])
 END_OF_FLAT, SECTIONS = 1e-4, 8  # Its end is found to this share, by dividing into so many parts.
 BEYOND_FLAT = 64  # times as far past that end, a slope has moved that much more, and a stair not
+PIECES = 100  # about how many stairs, or rows of a table, to look across
+FELT = 0.1  # in the function's units: how far a step that confirms another should move it
 LEAST_STRIDE = 16  # times longer: a step that confirms another
 
 Function: TypeAlias = Callable[[Index, Array], Array]
@@ -116,6 +118,10 @@ def rough_slopes(function: Function, step: Array) -> Array:
 def _power_of_two(x: Array) -> Array:
     """Steps change by these factors alone, so that many derivatives share few of them."""
     return np.asarray(np.exp2(np.rint(np.log2(x))))
+
+
+def _some(found: Derivative, index: Index) -> Derivative:
+    return Derivative._make(field[index] for field in found)
 
 
 def _adopt(best: Derivative, index: Index, new: Derivative, chosen: Mask) -> None:
@@ -262,7 +268,7 @@ class _Search:
         if not (index := np.flatnonzero(chosen & (best.miss < NOISE) & ~best.corner)).size:
             return
         step, slope = best.step[index], self.norm(index, best.value[index])
-        felt = np.minimum(UNRESOLVED / slope, self.reach[index] / LEAST_STRIDE)
+        felt = np.minimum(FELT / slope, self.reach[index] / LEAST_STRIDE)
         wanted = np.maximum(felt, LEAST_STRIDE * first[index])
         # What made the step shrink may be a real feature, so do not go far past it.
         longest = np.where(step < first[index], MOST_GROWTH * step, np.inf)
@@ -272,20 +278,34 @@ class _Search:
     def compare(self, best: Derivative, index: Index, other: Derivative) -> Mask:
         """Where two steps give slopes that disagree, the shorter is on a stair or on a feature.
 
-        Only a feature bends it far more than the longer. This says where, and marks the stairs.
+        A feature bends it far more than the longer, or has other slopes close by. This says where
+        there is one, and marks the stairs.
         """
-        mine = Derivative._make(field[index] for field in best)
+        mine = _some(best, index)
         gap = np.abs(other.value - mine.value)
         allowed = DISAGREEMENT * self.norm(index, other.error + mine.error)
         disagree = (other.miss < UNRESOLVED) & (self.norm(index, gap) > allowed)
         short, long = (other, mine) if (other.step < mine.step).any() else (mine, other)
         least = (short.bend + short.misfit - LOUD * short.rounding) / short.step**2
         on_feature = least > DISAGREEMENT * (long.bend + long.misfit + long.rounding) / long.step**2
+        if self.order == 1 and (doubtful := np.flatnonzero(disagree & ~on_feature)).size:
+            short, long = (_some(each, doubtful) for each in (short, long))
+            on_feature[doubtful] = self.wanders(index[doubtful], short, long)
         stairs = disagree & ~on_feature
         best.error[index[stairs]] += gap[stairs]
         best.change[index[stairs]] = np.maximum(mine.change, other.change)[stairs]
         best.miss[index[stairs]], best.stairs[index[stairs]] = np.inf, True
         return np.asarray(disagree & on_feature)
+
+    def wanders(self, index: Index, short: Derivative, long: Derivative) -> Mask:
+        """Whether the slope differs from piece to piece, as in a table. All stairs have one."""
+        gap = self.norm(index, long.value - short.value)
+        places = OFFSETS[:, None] * np.minimum(PIECES * long.misfit / gap, long.step)
+        ahead, behind = places + short.step, places - short.step
+        slopes = (self.moves(index, ahead) - self.moves(index, behind)) / (2 * short.step[:, None])
+        pairs = (slopes + slopes[::-1]) / 2  # on opposite sides, so that a steady trend cancels
+        nearest = np.min([self.norm(index, pair - short.value) for pair in pairs], axis=0)
+        return np.asarray(nearest > gap / PIECES)
 
     def probe_flat(self, best: Derivative) -> None:
         """An entry that is still may be constant, or may have rounded the step away. Look far."""
