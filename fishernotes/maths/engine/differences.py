@@ -44,7 +44,6 @@ PROBES = 0.77 * 2.0 ** np.array([[-20, -10, 0], [10, 20, 30], [60, 100, 150]])
 END_OF_FLAT, SECTIONS = 1e-4, 8  # Its end is found to this share, by dividing into so many parts.
 BEYOND_FLAT = 64  # times as far past that end, a slope has moved that much more, and a stair not
 PIECES = 100  # about how many stairs, or rows of a table, to look across
-FELT = 0.1  # in the function's units: how far a step that confirms another should move it
 LEAST_STRIDE = 16  # times longer: a step that confirms another
 
 Function: TypeAlias = Callable[[Index, Array], Array]
@@ -268,7 +267,7 @@ class _Search:
         if not (index := np.flatnonzero(chosen & (best.miss < NOISE) & ~best.corner)).size:
             return
         step, slope = best.step[index], self.norm(index, best.value[index])
-        felt = np.minimum(FELT / slope, self.reach[index] / LEAST_STRIDE)
+        felt = np.minimum(UNRESOLVED / slope, self.reach[index] / LEAST_STRIDE)
         wanted = np.maximum(felt, LEAST_STRIDE * first[index])
         # What made the step shrink may be a real feature, so do not go far past it.
         longest = np.where(step < first[index], MOST_GROWTH * step, np.inf)
