@@ -269,9 +269,7 @@ class _Search:
         step, slope = best.step[index], self.norm(index, best.value[index])
         felt = np.minimum(UNRESOLVED / slope, self.reach[index] / LEAST_STRIDE)
         wanted = np.maximum(felt, LEAST_STRIDE * first[index])
-        # What made the step shrink may be a real feature, so do not go far past it.
-        longest = np.where(step < first[index], MOST_GROWTH * step, np.inf)
-        long = self.estimate(index, np.clip(wanted, LEAST_STRIDE * step, longest))
+        long = self.estimate(index, np.maximum(wanted, LEAST_STRIDE * step))
         self.compare(best, index, long)
 
     def compare(self, best: Derivative, index: Index, other: Derivative) -> Mask:
