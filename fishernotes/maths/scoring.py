@@ -17,7 +17,7 @@ from .engine import ACCURACY, Array, relative
 from .engine.chain import measure
 from .engine.features import quantiles
 from .engine.likelihood import ROUGH, Likelihood
-from .engine.matrices import Matrices
+from .engine.matrices import Matrices, spreads
 from .engine.model import Function, Marked, Model, prepare
 from .engine.tables import Cells, Table
 from .errors import NotAccurateError, NotRegularError
@@ -25,11 +25,13 @@ from .information import named
 from .results import Information
 
 MAX_STEPS = 1000  # in one climb. A smooth peak takes tens, and one made of kinks more.
+MAX_EVALUATIONS = 2500  # of the likelihood, for each parameter. The information counts as ten.
 MAX_CLIMBS = 5  # after the first, to confirm where it ended
 ROUNDING = 1e-14  # the relative error of a log-likelihood
 GOLDSTEIN = 0.25  # A step must gain from this share to 1 minus it of what its slope promised.
 FAR = 0.02  # A step that gains this much for each observation has changed the information ...
 MOST_CHANGE = 10  # ... and is too long if it has changed a standard error by this factor.
+MINOR = 0.1  # Far from the peak, a parameter that wants a shorter step than this is held still.
 NUDGE = 0.01  # the distance from a peak at which it is tested
 SAME_HEIGHT = 1e-6  # Two climbs whose log-likelihoods are this close have found one peak.
 CLIFF = 1  # The log-likelihood drops this much within a nudge only beside an edge ...
@@ -130,8 +132,9 @@ def fisher_scoring(model: Function, data: Any, /, **start: ArrayLike | Marked) -
     checked, (point,), _ = prepare(model, start, grids=False)
     path, confirmed = _find_peak(_Place(_Sample(checked, data, point), point))
     top = path[-1]
-    information = _information_at_peak(path)
-    if not confirmed:
+    still_rising = _is_spent(path) and top.height > path[-10:][0].height + LEVEL
+    information = None if still_rising else _information_at_peak(path, confirmed)
+    if information is None or not confirmed:
         raise ValueError(
             f"the fit did not converge: after {len(path) - 1} steps, there is no peak at "
             f"{checked.describe(top.point)}. Start nearer to the data, or reparametrise"
@@ -153,11 +156,16 @@ class _Sample(Likelihood):
 
     def __init__(self, model: Model, data: Any, start: Array) -> None:
         super().__init__(model, data)
-        self.uncensored = model
+        self.uncensored, self.evaluations_left = model, MAX_EVALUATIONS * len(start)
         if model.first.censored:
             self.uncensored = Model(lambda **at: model.function(**at).whole, model.shapes, start)
 
+    def total(self, point: Array) -> float:
+        self.evaluations_left -= 1
+        return super().total(point)
+
     def expected(self, point: Array, axes: Array | None = None, lenient: bool = False) -> Matrices:
+        self.evaluations_left -= 10
         once = measure(self.uncensored, point[None], axes, lenient).reshape(())
         return once * (self.size / self.model.first.size)
 
@@ -177,8 +185,10 @@ class _Place:
         """How much lower it is on either side."""
         return [self.height - self.moved(sign * step).height for sign in (1, -1)]
 
-    def is_far_above(self, other: "_Place") -> bool:
-        return self.height - other.height > FAR * self.sample.size
+    def is_far_from(self, last: "_Place", promise: float) -> bool:
+        """Whether the step here gained much, or promised something and remade a parameter."""
+        remade = promise > LEVEL and (abs(self.point - last.point) > abs(last.point)).any()
+        return bool(remade or self.height - last.height > FAR * self.sample.size)
 
     @cached_property
     def information(self) -> Matrices:
@@ -188,6 +198,10 @@ class _Place:
     def axes(self) -> Array | None:
         return _axes(self.information)
 
+    def steering(self) -> Array:
+        """Axes to climb along. Without standard errors, the sizes of the parameters must do."""
+        return np.diag(np.where(self.point == 0, 1, self.point)) if self.axes is None else self.axes
+
     @cached_property
     def grain(self) -> float:
         """The noise in the height from the last bit of each parameter and datum, as of a date."""
@@ -196,13 +210,6 @@ class _Place:
         rounded = (nearby or dist).log_density(x if dist.discrete else x + np.spacing(x))
         shifts = np.nan_to_num(np.abs(rounded - dist.log_density(x)), posinf=0)
         return float(np.median(shifts) * np.sqrt(self.sample.size))
-
-    def steering(self) -> tuple[Array, Array]:
-        """Axes to climb along, and how heavily to damp each: its length in Marquardt's diag(I)."""
-        if self.axes is None:  # Then the sizes of the parameters must do.
-            return np.diag(np.where(self.point == 0, 1, self.point)), np.ones(len(self.point))
-        damping = self.axes**2 @ np.diag(self.information.matrix)
-        return self.axes, damping / damping.min()
 
 
 def _axes(information: Matrices) -> Array | None:
@@ -216,21 +223,31 @@ def _axes(information: Matrices) -> Array | None:
 def _find_peak(start: _Place) -> tuple[list[_Place], bool]:
     """The way to a peak, and whether a climb from a nudge away came back to it.
 
-    That climb leads off a minimum, a saddle, or a kink at which the first one stuck.
+    That climb leads off a minimum, a saddle, or a kink at which the first one stuck. Where the
+    information vanishes, as at a skew-normal's a = 0, the ground may rise again on the far side.
     """
     path = _climb(start, start)
+    top = path[-1]
+    lower = [place for place in path if place.height < top.height - LEVEL]
+    if top.axes is None and lower:
+        beyond = top.moved(top.point - lower[-1].point)
+        path += [place for place in _climb(beyond, beyond) if place.height > top.height]
     random = np.random.default_rng(1)  # Any direction will do that shares no symmetry of the model.
     for _ in range(MAX_CLIMBS):
-        if len(path) > MAX_STEPS:
+        if _is_spent(path):
             break
         top = path[-1]
-        axes, direction = top.steering()[0], random.normal(size=len(top.point))
+        axes, direction = top.steering(), random.normal(size=len(top.point))
         again = _climb(_beside(top, direction / np.linalg.norm(direction) @ axes), top)
         path += [place for place in again if place.height > top.height + top.rounding]
         if abs(again[-1].height - top.height) < SAME_HEIGHT + top.grain:
             # What is left of the nudge points along the ground that is most nearly level.
             return path, not _is_level(top, axes, again[-1].point - top.point)
     return path, False
+
+
+def _is_spent(path: list[_Place]) -> bool:
+    return len(path) > MAX_STEPS or path[-1].sample.evaluations_left < 0
 
 
 def _is_level(top: _Place, axes: Array, direction: Array) -> bool:
@@ -249,46 +266,53 @@ def _beside(top: _Place, axis: Array) -> _Place:
 
 def _climb(here: _Place, guide: _Place) -> list[_Place]:
     """The places visited, until what is left to gain is lost in noise. The `guide` gives axes."""
-    path, sample = [here], here.sample
-    axes, damping = guide.steering()
+    path, sample, axes = [here], here.sample, guide.steering()
+    if here.height == -np.inf:
+        return path
     slopes = sample.slopes(here.point, here.height, axes, guide.grain)
-    while len(path) <= MAX_STEPS and np.isfinite(slopes).all():
+    scales = np.linalg.norm(np.linalg.inv(axes), axis=1)  # √diag I, at its largest so far
+    while not _is_spent(path) and np.isfinite(slopes).all():
         noise = here.rounding + guide.grain
         # SᵀI⁻¹S is twice the gain to expect. If none would show, the step still adds digits.
         if slopes @ slopes <= noise:
             last = here.moved(slopes @ axes)
             return [*path, last] if last.height > here.height - noise else path
-        there, step = _search(here, axes, slopes, damping)
+        there, step = _search(here, axes, slopes, scales, noise)
         if there is here:
             break
-        if there.is_far_above(here) and there.axes is not None:
-            guide, (axes, damping) = there, there.steering()
+        if there.is_far_from(here, float(step @ slopes)) and there.axes is not None:
+            guide, axes = there, there.axes
+            scales = np.maximum(scales, spreads(there.information.matrix))
             slopes = sample.slopes(there.point, there.height, axes, guide.grain)
         else:
             length = np.linalg.norm(step)
             after = sample.slopes(there.point, there.height, axes, guide.grain, length)
             correction = _bfgs(step, slopes, after)
             axes, slopes = correction @ axes, correction @ after
-            damping = np.ones(len(axes))  # None of the corrected axes is to be trusted less.
         here = there
         path.append(here)
     return path
 
 
-def _search(here: _Place, axes: Array, slopes: Array, damping: Array) -> tuple[_Place, Array]:
+def _search(
+    here: _Place, axes: Array, slopes: Array, scales: Array, noise: float
+) -> tuple[_Place, Array]:
     """The next place and the step to it: a share of the scoring step, doubled and then bisected.
 
-    A share below 1 is Levenberg and Marquardt's (I + λ diag I)⁻¹S, so that a nearly blind axis
+    A share below 1 is Levenberg and Marquardt's (I + λ diag(scales²))⁻¹S, so that a fading axis
     cannot run a mixture's weight into 0. A step must meet Goldstein's conditions, unless an
     obstacle keeps it short. So it crosses any kink that is in the way, and BFGS learns of it.
     """
+    turn, lengths, _ = np.linalg.svd(axes * scales)
+    damping = lengths**2 / ((axes * scales) ** 2).sum(axis=1).min()
     share, too_short, too_long = 1.0, 0.0, np.inf
     best, obstacle = (here, slopes), False
-    while share < too_long and (share - too_short) * (slopes @ slopes) > here.rounding:
-        step = share * slopes if share > 1 else slopes / (1 + (1 / share - 1) * damping)
-        there = here.moved(step @ axes)
-        kept = (there.height - here.height) / (step @ slopes)  # of what the slopes promised
-        if there.height == -np.inf or (kept >= GOLDSTEIN and _outruns_information(here, there)):
+    while share < too_long and (share - too_short) * (slopes @ slopes) > noise:
+        damped = turn @ (slopes @ turn / (1 + (1 / share - 1) * damping))
+        step, move = _without_minor(here, axes, slopes, damped if share < 1 else share * slopes)
+        there, promise = here.moved(move), float(step @ slopes)
+        kept = np.divide(there.height - here.height, promise)
+        if there.height == -np.inf or (kept >= GOLDSTEIN and _outruns(here, there, promise)):
             too_long, obstacle = share, True
         elif kept < GOLDSTEIN:
             too_long = share
@@ -300,9 +324,20 @@ def _search(here: _Place, axes: Array, slopes: Array, damping: Array) -> tuple[_
     return best
 
 
-def _outruns_information(here: _Place, there: _Place) -> bool:
-    """Such a step may be higher, but is apt to have leapt a pole or landed on a plateau."""
-    if not there.is_far_above(here) or here.axes is None:
+def _without_minor(here: _Place, axes: Array, slopes: Array, step: Array) -> tuple[Array, Array]:
+    """The step along the axes, and in parameters. A curve waits while huge noise would hide it."""
+    if slopes @ slopes > FAR * here.sample.size:
+        inverse = np.linalg.inv(axes)
+        wanted = np.abs(slopes @ axes) * np.linalg.norm(inverse, axis=1)
+        move = np.where(wanted < MINOR * min(1, wanted.max()), 0, step @ axes)
+        if move @ inverse @ slopes > (1 - GOLDSTEIN) * step @ slopes:
+            return move @ inverse, move
+    return step, step @ axes
+
+
+def _outruns(here: _Place, there: _Place, promise: float) -> bool:
+    """A step that outruns its information is apt to have leapt a pole or landed on a plateau."""
+    if not there.is_far_from(here, promise) or here.axes is None:
         return False
     if there.axes is None:
         return True
@@ -323,7 +358,7 @@ def _bfgs(step: Array, before: Array, after: Array) -> Array:
     return identity - np.outer(fall / curvature - step / np.sqrt(curvature * step @ step), step)
 
 
-def _information_at_peak(path: list[_Place]) -> Information:
+def _information_at_peak(path: list[_Place], confirmed: bool) -> Information:
     """The information where the path ends, unless standard errors would mean nothing there."""
     top, sample = path[-1], path[-1].sample
     if top.axes is None:
@@ -331,19 +366,23 @@ def _information_at_peak(path: list[_Place]) -> Information:
         if all(place.axes is None for place in path[:2]):
             cramer_rao(information)  # So does one that never was identified.
         raise _edge(path)
-    try:
-        matrices = sample.curvature(top.point) if sample.censored else _refined(top, top.axes)
-    except NotAccurateError as error:  # It has faded away, as in a study that saw no event.
-        raise _edge(path) from error
-    axes = _axes(matrices)
-    if axes is None or _is_at_edge(top, axes):
+    if _is_at_edge(top, top.axes):
         raise _edge(path)
-    if any(_has_corner(top, axis) for axis in axes):
+    if confirmed and any(_has_corner(top, axis) for axis in top.axes):
         raise NotRegularError(
             f"the estimate is at a corner of the model ({sample.model.describe(top.point)}), which "
             "is not differentiable there, so standard errors mean nothing. Fix that parameter in a "
             "lambda, or smooth the corner off. A model that is rounded into steps is all corners"
         )
+    try:
+        matrices = sample.curvature(top.point) if sample.censored else _refined(top, top.axes)
+    except NotAccurateError as error:
+        if any(min(top.drops(axis)) < LEVEL for axis in top.axes):  # as if a study saw no event
+            raise _edge(path) from error
+        raise
+    axes = _axes(matrices)
+    if axes is None or (sample.censored and _is_at_edge(top, axes)):
+        raise _edge(path)
     return _named(top, matrices)
 
 

@@ -592,3 +592,68 @@ def test_rounding_in_julian_dates_is_not_a_corner(jitter, epoch):
     period, t = np.polyfit(orbits, times - 2459000, 1)
     misses = values(fit)[:2] - [t + 2459000 - epoch, period]
     assert (np.abs(misses) < 0.02 * fit.standard_errors[:2]).all()
+
+
+@pytest.mark.parametrize("unit", [1e-16, 1e-6, 1e6])
+def test_a_start_for_the_noise_in_the_wrong_units(unit):
+    waves = np.linspace(6540, 6590, 200)
+
+    def line(c, a, m, d):
+        return c + a * np.exp(-0.5 * ((waves - m) / d) ** 2)
+
+    def model(c, a, m, d, s):
+        return stats.norm(line(c, a, m, d), s)
+
+    flux = unit * (line(1, 5, 6563, 2) + 0.4 * np.sin(np.arange(200.0) ** 2))
+    fit = fn.fisher_scoring(model, flux, c=unit, a=3 * unit, m=6562, d=1, s=1)
+    assert fit.estimate["m"] == pytest.approx(6562.9428, abs=1e-4)
+
+
+def test_boxbod_from_the_far_start_matches_nist():
+    def model(a, b, s):
+        return stats.norm(a * (1 - np.exp(-b * np.array([1, 2, 3, 5, 7, 10]))), s)
+
+    fit = fn.fisher_scoring(model, [109, 149, 149, 191, 213, 224], a=1, b=1, s=1)
+    assert values(fit)[:2] == pytest.approx([213.80941, 0.5472375])
+
+
+@pytest.mark.parametrize("seed", [0, 1])
+def test_a_narrow_peak_from_a_start_in_its_tail(seed):
+    x, truth = np.r_[400:436:5, 436.5:464:1.5, 465:501:5], [1.5544, 4.0888, 451.54]
+
+    def peak(x, area, width, centre):
+        return area / width * np.exp(-0.5 * ((x - centre) / width) ** 2)
+
+    y = np.random.default_rng(seed).normal(peak(x, *truth), 0.0067)
+    fit = fn.fisher_scoring(lambda b, s: stats.norm(peak(x, *b), s), y, b=[1, 10, 500], s=1)
+    assert fit.estimate["b"] == pytest.approx(optimize.curve_fit(peak, x, y, truth)[0], rel=1e-5)
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_a_skew_normal_passes_through_symmetry(seed):
+    data = np.random.default_rng(seed).normal(size=100)
+    fit = fn.fisher_scoring(stats.skewnorm, data, a=1, loc=0, scale=1)
+    assert values(fit) == pytest.approx(stats.skewnorm.fit(data), abs=1e-2)
+
+
+def test_an_inaccurate_curvature_at_a_peak_is_not_called_an_edge(monkeypatch):
+    def curvature(self, point):
+        raise scoring.NotAccurateError("too few digits")
+
+    monkeypatch.setattr(scoring.Likelihood, "curvature", curvature)
+    with pytest.raises(scoring.NotAccurateError, match="too few digits"):
+        fn.fisher_scoring(stats.expon, stats.CensoredData([1, 2, 4], right=[5]), scale=1)
+
+
+def test_a_crawl_along_a_ridge_is_cut_short_and_named(monkeypatch):
+    monkeypatch.setattr(scoring, "MAX_EVALUATIONS", 300)
+    years, calls = np.arange(1990, 2021), []
+
+    def model(a, b, s):
+        calls.append(a)
+        return stats.norm(a * np.exp(b * years), s)
+
+    y = 100 * np.exp(0.03 * (years - 2000)) + 3 * np.sin(7 * years)
+    with pytest.raises(ValueError, match="did not converge"):
+        fn.fisher_scoring(model, y, a=1, b=0, s=1)
+    assert len(calls) < 3000
