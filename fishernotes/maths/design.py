@@ -34,6 +34,7 @@ NARROW = 0.01  # of the interval: a panel that may hold a narrow feature
 PROBES = 16  # settings at which the gain is compared between rules for the prior
 SCANNED = 3  # settings besides the design's own, at which the prior is scanned
 MOST_ROUNDS = 200  # each of which adds one point
+SHARES = 4.0 ** -np.arange(7)  # of an equal share, to try for that point
 MAX_NUMBERS = 20_000_000  # in the matrices that are found at once
 TAIL = 1.017e-6  # of a prior, past 4.75 normal scores: it would call for endlessly many points
 FAR_TAIL, HEAVY = 1e-4, 0.05  # So little of a prior may not hold so much of the mean variance.
@@ -146,9 +147,15 @@ class Search:
         return points, weights
 
     def add(self, points: Array, weights: Array) -> tuple[Array, Array]:
-        """One more point, with an equal share, where the gain is greatest."""
+        """One more point, where the gain is greatest.
+
+        Its share is the best of a few, since from too large a one the descent may drop it again.
+        """
         best, _ = self.table.peak(self.loss(points, weights)[1])
-        return np.append(points, best), np.append(weights * len(points), 1) / (len(points) + 1)
+        points = np.append(points, best)
+        shares = SHARES / len(points) if weights.size else [1.0]
+        trials = [np.append((1 - share) * weights, share) for share in shares]
+        return points, min(trials, key=lambda trial: self.loss(points, trial)[0])
 
     def descend(self, points: Array, weights: Array) -> tuple[Array, Array]:
         """The nearest best points and weights."""

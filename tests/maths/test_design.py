@@ -509,3 +509,11 @@ def test_a_chance_that_rounds_to_1_in_a_far_tail_is_not_called_unidentified():
             lambda x, a: stats.bernoulli(special.expit(a + x)), (-1, 1), {"a": stats.norm(0, 10)}
         )
     assert not isinstance(caught.value, fn.NotIdentifiedError)
+
+
+@pytest.mark.parametrize("fast", np.arange(0.74, 0.9, 0.01).round(2))
+def test_a_design_that_is_just_splitting_in_two(fast):
+    design = fn.optimal_design(
+        lambda t, k: stats.norm(10 * np.exp(-k * t)), (0, 24), {"k": [0.2, fast]}
+    )
+    assert design.gain(np.linspace(0, 24, 2001)).max() < 1.0001
